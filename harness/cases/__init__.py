@@ -1,0 +1,1 @@
+"""What a test is: cases, tokens, scenarios, contracts, suites and their selection."""

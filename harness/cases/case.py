@@ -1,0 +1,176 @@
+"""One FFT problem, as a frozen value. This is what a backend is given."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+
+import numpy as np
+
+Shape = tuple[int, ...]
+
+TOKEN_SCALE = 0.1239  # what rocfft-test reads the word `scale` as
+CALLBACK_LOAD_FACTOR = 0.457813941
+CALLBACK_STORE_ADDEND = 0.391504938
+
+
+class Word(str, Enum):
+    """An enum whose members are plain strings to a plug-in, in comparisons and in formatting."""
+
+    __str__ = str.__str__
+    __format__ = str.__format__
+    __hash__ = str.__hash__
+
+
+class Kind(Word):
+    COMPLEX_FORWARD = "complex_forward"
+    COMPLEX_INVERSE = "complex_inverse"
+    REAL_FORWARD = "real_forward"
+    REAL_INVERSE = "real_inverse"
+
+    def __init__(self, word: str) -> None:
+        self.is_real = word.startswith("real")
+        self.is_forward = word.endswith("forward")
+
+
+class Precision(Word):
+    HALF = "half"
+    SINGLE = "single"
+    DOUBLE = "double"
+
+    def __init__(self, word: str) -> None:
+        self.dtype = np.dtype({"half": "f2", "single": "f4", "double": "f8"}[word])
+
+
+class ArrayType(Word):
+    COMPLEX_INTERLEAVED = "CI"
+    COMPLEX_PLANAR = "CP"
+    REAL = "R"
+    HERMITIAN_INTERLEAVED = "HI"
+    HERMITIAN_PLANAR = "HP"
+
+    def __init__(self, word: str) -> None:
+        self.is_planar = word.endswith("P")
+        self.is_hermitian = word.startswith("H")
+        self.components = 1 if word == "R" else 2
+        self.buffer_count = 2 if self.is_planar else 1
+        self.scalars_per_element = 2 if word.endswith("I") else 1  # within one buffer
+
+
+def join(numbers: Sequence[int]) -> str:
+    return "_".join(map(str, numbers))
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where one side's elements lie: offset + entry * distance + sum of index * stride.
+
+    All are row-major and count elements of the side's own type. `shape` leaves out the batch.
+    """
+
+    array_type: ArrayType
+    shape: Shape
+    strides: Shape
+    distance: int
+    offsets: Shape
+    batch: int
+
+    @property
+    def span(self) -> int:
+        """Elements from the first to the last, both included."""
+        inner = sum((extent - 1) * stride for extent, stride in zip(self.shape, self.strides, strict=True))
+        return 1 + inner + (self.batch - 1) * self.distance
+
+    @property
+    def buffer_scalars(self) -> Shape:
+        """The least size of each buffer, in real scalars."""
+        kind, span = self.array_type, self.span
+        return tuple((at + span) * kind.scalars_per_element for at in self.offsets[: kind.buffer_count])
+
+    def views(self, buffers: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """Writable views of the logical data, each of shape (batch, *shape).
+
+        Real data gives one real view, and interleaved data one complex view. Planar data gives the real and
+        the imaginary part. So does interleaved half precision, for which NumPy has no complex type.
+        """
+        if self.array_type.scalars_per_element == 2 and buffers[0].itemsize > 2:
+            pairs = self.scalar_views(buffers)[0]
+            return [pairs.view(f"c{2 * pairs.itemsize}")[..., 0]]
+        return [part[..., k] for part in self.scalar_views(buffers) for k in range(part.shape[-1])]
+
+    def scalar_views(self, buffers: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """One view a buffer, of shape (batch, *shape, scalars per element) and the buffer's own type."""
+        width = self.array_type.scalars_per_element
+        shape = (self.batch, *self.shape, width)
+        views: list[np.ndarray] = []
+        for buffer, offset in zip(buffers, self.offsets, strict=False):
+            step = width * buffer.itemsize
+            # An axis of length 1 may carry a stride that no array could have.
+            strides = [
+                stride * step if extent > 1 else 0
+                for extent, stride in zip(shape, (self.distance, *self.strides), strict=False)
+            ]
+            views.append(np.ndarray(shape, buffer.dtype, buffer, offset * step, (*strides, buffer.itemsize)))
+        return views
+
+
+@dataclass(frozen=True)
+class Case:
+    """One problem. Its token reads back into it."""
+
+    kind: Kind
+    lengths: Shape
+    precision: Precision
+    in_place: bool
+    batch: int
+    input: Layout
+    output: Layout
+    scale: float = 1.0
+    callbacks: str | None = None  # "CB" or "JITCB"
+    auto_allocation: bool | None = None  # None leaves the work area to the backend's habit
+    variants: tuple[tuple[str, str], ...] = ()  # sorted by key, without defaults
+
+    @property
+    def size(self) -> int:
+        """N, the product of the lengths."""
+        return math.prod(self.lengths)
+
+    @property
+    def elements(self) -> int:
+        return self.size * self.batch
+
+    @property
+    def is_planar(self) -> bool:
+        return self.input.array_type.is_planar or self.output.array_type.is_planar
+
+    def variant(self, key: str) -> str | None:
+        return dict(self.variants).get(key)
+
+    @cached_property
+    def token(self) -> str:
+        source, target = self.input, self.output
+        token = (
+            f"{self.kind}_len_{join(self.lengths)}_{self.precision}_{'ip' if self.in_place else 'op'}"
+            f"_batch_{self.batch}_istride_{join(source.strides)}_{source.array_type}"
+            f"_ostride_{join(target.strides)}_{target.array_type}"
+            f"_idist_{source.distance}_odist_{target.distance}"
+            f"_ioffset_{join(source.offsets)}_ooffset_{join(target.offsets)}"
+        )
+        pairs = list(self.variants)
+        if self.callbacks:
+            token += f"_{self.callbacks}"
+        if self.scale != 1:
+            token += "_scale"
+            if self.scale != TOKEN_SCALE:
+                pairs.append(("factor", repr(self.scale).replace("+", "")))  # a plus joins two cases
+        if self.auto_allocation is not None:
+            token += f"_autoallocation_{'on' if self.auto_allocation else 'off'}"
+        for key, value in sorted(pairs):
+            token += f"_{key}_{value}"
+        return token
+
+    def __str__(self) -> str:
+        return self.token

@@ -1,0 +1,75 @@
+"""Fills in what a case leaves out, by rocfft-test's rules."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from harness.cases.case import ArrayType, Case, Kind, Layout, Precision, Shape
+
+DEFAULT_TYPES = {
+    Kind.COMPLEX_FORWARD: (ArrayType.COMPLEX_INTERLEAVED, ArrayType.COMPLEX_INTERLEAVED),
+    Kind.COMPLEX_INVERSE: (ArrayType.COMPLEX_INTERLEAVED, ArrayType.COMPLEX_INTERLEAVED),
+    Kind.REAL_FORWARD: (ArrayType.REAL, ArrayType.HERMITIAN_INTERLEAVED),
+    Kind.REAL_INVERSE: (ArrayType.HERMITIAN_INTERLEAVED, ArrayType.REAL),
+}
+PLANAR_FORM = {
+    ArrayType.COMPLEX_INTERLEAVED: ArrayType.COMPLEX_PLANAR,
+    ArrayType.HERMITIAN_INTERLEAVED: ArrayType.HERMITIAN_PLANAR,
+}
+
+
+@dataclass(frozen=True)
+class Side:
+    """What is said about one side's layout. A short stride list gives the last axes; distance 0 is unsaid."""
+
+    strides: Shape = ()
+    distance: int = 0
+    offsets: Shape = (0, 0)
+    array_type: ArrayType | None = None
+
+
+PACKED = Side()
+
+
+def hermitian_shape(lengths: Shape) -> Shape:
+    return (*lengths[:-1], lengths[-1] // 2 + 1)
+
+
+def make_layout(side: Side, default_type: ArrayType, lengths: Shape, batch: int, in_place: bool) -> Layout:
+    array_type = side.array_type or default_type
+    shape = hermitian_shape(lengths) if array_type.is_hermitian else lengths
+    # In place, a real row needs room for the h complex numbers that replace it.
+    padded = in_place and array_type is ArrayType.REAL
+    room = (*shape[:-1], 2 * (lengths[-1] // 2 + 1)) if padded else shape
+    strides = side.strides or (1,)
+    while len(strides) < len(shape):
+        strides = (strides[0] * room[-len(strides)], *strides)
+    extents = room if len(shape) == 1 else shape
+    distance = side.distance or max(extent * stride for extent, stride in zip(extents, strides, strict=False))
+    offsets = side.offsets if len(side.offsets) > 1 or array_type.is_planar else (*side.offsets, 0)
+    return Layout(array_type, shape, strides, distance, offsets, batch)
+
+
+def make_case(
+    kind: Kind,
+    lengths: Shape,
+    precision: Precision,
+    in_place: bool = False,
+    batch: int = 1,
+    source: Side = PACKED,
+    target: Side = PACKED,
+    **extras: Any,
+) -> Case:
+    """A case with all its defaults filled in. It may be invalid."""
+    input_type, output_type = DEFAULT_TYPES[kind]
+    return Case(
+        kind,
+        lengths,
+        precision,
+        in_place,
+        batch,
+        make_layout(source, input_type, lengths, batch, in_place),
+        make_layout(target, output_type, lengths, batch, in_place),
+        **extras,
+    )

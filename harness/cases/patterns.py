@@ -1,0 +1,66 @@
+"""gtest's filter syntax: `POSITIVE:POSITIVE-NEGATIVE:NEGATIVE`, with `*` and `?`."""
+
+from __future__ import annotations
+
+import fnmatch
+import re
+from collections.abc import Sequence
+
+from harness.cases.case import Shape
+
+ACCURACY_TEST = "accuracy_test.vs_fftw"
+REPRO_TEST = "bitwise_repro_test.compare_to_reference"
+_SPELLED_LENGTHS = re.compile(r"len((?:_[0-9]{1,20})+)_[hsd]")
+_WILDCARD = re.compile(r"[*?]")
+# A minus starts the negative patterns, except inside a scale factor.
+_NEGATION = re.compile(r"(?<!factor_)(?<![0-9]e)-")
+
+
+def gtest_id(suite: str, token: str, test: str = ACCURACY_TEST) -> str:
+    return f"{suite}/{test}/{token}"
+
+
+def spelled_lengths(text: str) -> list[Shape]:
+    """The lengths that a fragment of an id spells out in full."""
+    return [tuple(map(int, found[1:].split("_"))) for found in _SPELLED_LENGTHS.findall(text)]
+
+
+def _compile(patterns: Sequence[str]) -> re.Pattern[str]:
+    # fnmatch's translation cannot backtrack without end. Brackets are plain text to gtest.
+    return re.compile("|".join(fnmatch.translate(p.replace("[", "[[]")) for p in patterns) or "(?!)")
+
+
+class Filter:
+    def __init__(self, text: str) -> None:
+        positive, *rest = _NEGATION.split(text.strip(), maxsplit=1)
+        self.positive = [pattern for pattern in positive.split(":") if pattern] or ["*"]
+        self.negative = [pattern for pattern in "".join(rest).split(":") if pattern]
+        self._excluded = _compile(self.negative)
+        self._included = _compile(self.positive)
+        self._unmatched = {pattern: _compile([pattern]) for pattern in self.positive}
+        self._reach = [(_WILDCARD.split(pattern)[0], spelled_lengths(pattern)) for pattern in self.positive]
+
+    @property
+    def unmatched(self) -> list[str]:
+        """The positive patterns that have matched no id so far."""
+        return list(self._unmatched)
+
+    @property
+    def names_repro_tests(self) -> bool:
+        return all("bitwise_repro" in pattern for pattern in self.positive)
+
+    def matches(self, test_id: str) -> bool:
+        if not self._included.match(test_id):
+            return False
+        for pattern in [pattern for pattern, regex in self._unmatched.items() if regex.match(test_id)]:
+            del self._unmatched[pattern]
+        return not self._excluded.match(test_id)
+
+    def may_match(self, suite: str, lengths: Shape | None) -> bool:
+        """False when no id of that suite and those lengths can match, so that none need be generated."""
+        start = f"{suite}/"
+        return any(
+            (start.startswith(prefix) or prefix.startswith(start))
+            and (lengths is None or not spelled or lengths in spelled)
+            for prefix, spelled in self._reach
+        )

@@ -1,0 +1,82 @@
+"""Named selections. They cover combinations of features in each suite, and do not depend on the seed."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+
+from harness.cases.case import Case, Shape
+from harness.cases.features import features
+from harness.cases.sampling import roll
+from harness.cases.scenario import Scenario
+from harness.cases.suite import Suite
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What to take from each suite. A suite with nothing under the cap gives its smallest shape."""
+
+    max_points: int  # a shape's product of lengths
+    shapes: int
+    candidates: int
+    strength: int  # every combination of this many features is reached, as far as the candidates have it
+    at_least: int  # cases, where covering takes fewer
+    whole_suites: tuple[str, ...] = ()
+
+    def scenarios(self, suite: Suite) -> Iterator[Scenario]:
+        shapes = [shape for shape in suite.shapes if math.prod(shape) <= self.max_points]
+        if suite.name in self.whole_suites:
+            return (scenario for shape in shapes for scenario in suite.rule(shape))
+        shapes = (
+            _spread(sorted(shapes, key=math.prod), self.shapes) or sorted(suite.shapes, key=math.prod)[:1]
+        )
+        listed = [scenario for shape in shapes for scenario in suite.rule(shape)]
+        small = [scenario for scenario in listed if _footprint(scenario) <= 16 * self.max_points]
+        return self._cover(small or sorted(listed, key=_footprint)[:4])
+
+    def _cover(self, listed: list[Scenario]) -> Iterator[Scenario]:
+        # Multiplying by the golden ratio shuffles evenly, and far faster than a hash of each token.
+        shuffled = sorted(range(len(listed)), key=lambda index: index * 0.6180339887498949 % 1)
+        reached: set[Hashable] = set()
+        kept = set()
+        for index in shuffled[: self.candidates]:
+            cases = listed[index].cases
+            combinations = {
+                *itertools.combinations(_traits(cases), self.strength),
+                *((case.lengths, case.kind.is_real) for case in cases),
+            }
+            if not combinations <= reached:
+                reached |= combinations
+                kept.add(index)
+        spare = [index for index in shuffled if index not in kept]
+        kept.update(spare[: max(0, self.at_least - len(kept))])
+        return (listed[index] for index in sorted(kept))
+
+
+def _traits(cases: Sequence[Case]) -> list[Hashable]:
+    last = features(cases[-1])
+    differences = [name for name, value in features(cases[0]).items() if last.get(name) != value]
+    return [*last.items(), tuple(differences)] if len(cases) > 1 else list(last.items())
+
+
+def _footprint(scenario: Scenario) -> int:
+    return max(max(case.input.span, case.output.span) for case in scenario.cases)
+
+
+def _spread(shapes: list[Shape], count: int) -> list[Shape]:
+    """One shape from each of `count` equal stretches."""
+    if len(shapes) <= count:
+        return shapes
+    stretches = (shapes[len(shapes) * k // count : len(shapes) * (k + 1) // count] for k in range(count))
+    return [min(stretch, key=lambda shape: roll(0, str(shape))) for stretch in stretches]
+
+
+PROFILES: dict[str, Profile | None] = {
+    "smoke": Profile(max_points=1 << 13, shapes=8, candidates=200, strength=2, at_least=70),
+    "standard": Profile(
+        1 << 18, shapes=64, candidates=1000, strength=3, at_least=500, whole_suites=("cache_poisoning",)
+    ),
+    "full": None,
+}

@@ -1,0 +1,32 @@
+"""The unit of selection, scheduling and reporting: steps that run in one child."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from harness.cases.case import Case
+
+JOINER = "+"
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """Plans and executes each case in turn, with the earlier ones' plans alive.
+
+    A scenario of several cases is a closed experiment: no other plan is alive during it, and none of its
+    own outlives it.
+    """
+
+    cases: tuple[Case, ...]
+
+    @property
+    def token(self) -> str:
+        return JOINER.join(case.token for case in self.cases)
+
+    @property
+    def is_closed(self) -> bool:
+        return len(self.cases) > 1
+
+    @property
+    def elements(self) -> int:
+        return max(case.elements for case in self.cases)

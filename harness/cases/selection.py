@@ -1,0 +1,176 @@
+"""From the selection options to an ordered list of scenarios."""
+
+from __future__ import annotations
+
+import fnmatch
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from harness.cases.case import Shape
+from harness.cases.catalog import MANUAL, catalog
+from harness.cases.patterns import ACCURACY_TEST, REPRO_TEST, Filter, gtest_id, spelled_lengths
+from harness.cases.profiles import PROFILES
+from harness.cases.sampling import roll
+from harness.cases.scenario import Scenario
+from harness.cases.suite import Suite
+from harness.cases.tokens import TokenError, read_scenario
+from harness.errors import did_you_mean
+
+
+class Selected(NamedTuple):
+    suite: str
+    token: str
+
+
+@dataclass(frozen=True)
+class Keyword:
+    """pytest's `-k`: its text, and its verdict on a name of the form `SUITE[TOKEN]`."""
+
+    text: str
+    matches: Callable[[str], bool]
+
+
+@dataclass(frozen=True)
+class Criteria:
+    profile: str | None = None
+    suites: tuple[str, ...] = ()
+    filter: str | None = None
+    keyword: Keyword | None = None
+    given: tuple[tuple[str, Scenario], ...] = ()  # (suite, scenario), by token or by node id
+    sample: float | None = None
+    always: tuple[str, ...] = ()
+    max_elements: int | None = None
+    shard: tuple[int, int] | None = None
+    seed: int = 0
+    order: str = "listed"
+
+    @property
+    def profile_name(self) -> str:
+        narrowed = self.suites or self.always or self.keyword or (self.filter, self.sample) != (None, None)
+        return self.profile or ("full" if narrowed or self.given else "smoke")
+
+
+@dataclass(frozen=True)
+class Selection:
+    cases: list[Selected]
+    origin: str  # for the header, such as "profile smoke"
+    warnings: list[str] = field(default_factory=list)
+
+
+def select(criteria: Criteria) -> Selection:
+    return _Selector(criteria).select()
+
+
+class _Selector:
+    def __init__(self, criteria: Criteria) -> None:
+        self._criteria = criteria
+        self._filter = None if criteria.filter is None else Filter(criteria.filter)
+        self._always = [Filter(text) for text in criteria.always]
+        self._test = REPRO_TEST if self._filter and self._filter.names_repro_tests else ACCURACY_TEST
+        self._warnings: list[str] = []
+        keyword = criteria.keyword.text.strip().lower() if criteria.keyword else ""
+        self._keyword_lengths = [] if " " in keyword or "(" in keyword else spelled_lengths(keyword)
+
+    def select(self) -> Selection:
+        criteria = self._criteria
+        candidates: Iterable[tuple[str, Scenario]] = criteria.given
+        from_suites = bool(criteria.suites or criteria.profile) or not criteria.given
+        if from_suites:
+            candidates = (*criteria.given, *self._named_by_id()) if self._only_ids() else self._all()
+        kept = (self._keep(suite, scenario) for suite, scenario in candidates)
+        cases = list(dict.fromkeys(filter(None, kept)))
+        if criteria.shard:
+            index, count = criteria.shard
+            cases = [case for case in cases if int(roll(0, f"shard {case.token}") * count) == index - 1]
+        if criteria.order == "reverse":
+            cases.reverse()
+        elif criteria.order == "shuffle":
+            cases.sort(key=lambda case: roll(criteria.seed, f"shuffle {case.suite} {case.token}"))
+        for option, patterns in (("--filter", [self._filter]), ("--always", self._always)):
+            for pattern in filter(None, patterns):
+                self._warnings += [f"{option} '{text}' matches no case" for text in pattern.unmatched]
+        if criteria.keyword and not cases:
+            self._warnings.append(f"-k '{criteria.keyword.text}' matches no case")
+        origin = f"profile {criteria.profile_name}" if from_suites else "given by token"
+        return Selection(cases, origin, self._warnings)
+
+    def _only_ids(self) -> bool:
+        """Whether the filter is a list of whole ids, which need no suite to be generated."""
+        return (
+            self._filter is not None
+            and self._criteria.profile_name == "full"
+            and not self._criteria.suites
+            and all(p.count("/") == 2 and not {"*", "?"} & set(p) for p in self._filter.positive)
+        )
+
+    def _named_by_id(self) -> Iterator[tuple[str, Scenario]]:
+        assert self._filter
+        for pattern in self._filter.positive:
+            suite, _, token = pattern.split("/")
+            if suite == MANUAL or suite in catalog().suites:
+                scenario = read_scenario(token)
+                if scenario.token != token:
+                    raise TokenError(
+                        f"--filter needs a token in full; --token takes short ones:\n  {scenario.token}"
+                    )
+                yield suite, scenario
+
+    def _all(self) -> Iterator[tuple[str, Scenario]]:
+        yield from self._criteria.given
+        profile = PROFILES[self._criteria.profile_name]
+        for suite in self._suites():
+            if self._filter and not self._filter.may_match(suite.name, None):
+                continue
+            if profile:
+                scenarios: Iterable[Scenario] = profile.scenarios(suite)
+            else:
+                shapes = (shape for shape in suite.shapes if self._wants(suite, shape))
+                scenarios = (scenario for shape in shapes for scenario in suite.rule(shape))
+            for scenario in scenarios:
+                yield suite.name, scenario
+
+    def _suites(self) -> list[Suite]:
+        known = catalog().suites
+        if not self._criteria.suites:
+            return list(known.values())
+        wanted = set()
+        for glob in self._criteria.suites:
+            names = [name for name in known if fnmatch.fnmatchcase(name, glob)]
+            if not names:
+                self._warnings.append(f"--suite '{glob}' matches no suite{did_you_mean(glob, known)}")
+            wanted.update(names)
+        return [suite for name, suite in known.items() if name in wanted]
+
+    def _wants(self, suite: Suite, shape: Shape) -> bool:
+        cap = self._criteria.max_elements
+        if cap is not None and math.prod(shape) > cap:
+            return False
+        if suite.mixes_shapes:
+            return True
+        if self._keyword_lengths and shape not in self._keyword_lengths:
+            return False
+        return not self._filter or self._filter.may_match(suite.name, shape)
+
+    def _keep(self, suite: str, scenario: Scenario) -> Selected | None:
+        criteria = self._criteria
+        if criteria.max_elements is not None and scenario.elements > criteria.max_elements:
+            return None
+        token = scenario.token
+        test_id = gtest_id(suite, token, self._test)
+        if self._filter and not (self._filter.matches(test_id) or self._is_manual_test(suite)):
+            return None
+        if criteria.keyword and not criteria.keyword.matches(f"{suite}[{token}]"):
+            return None
+        always = [pattern.matches(test_id) for pattern in self._always]  # all of them, for the warnings
+        if criteria.sample is not None and not any(always) and roll(criteria.seed, token) >= criteria.sample:
+            return None
+        return Selected(suite, token)
+
+    def _is_manual_test(self, suite: str) -> bool:
+        """rocfft-test's names for the case that `--token` gives."""
+        assert self._filter
+        return suite == MANUAL and any(
+            self._filter.matches(f"{MANUAL}.{test}") for test in ("vs_fftw", "bitwise_reproducibility")
+        )

@@ -1,0 +1,145 @@
+"""Reads rocfft-test's tokens. Strict about words, so that a typo never runs another problem."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NoReturn
+
+from harness.cases.case import TOKEN_SCALE, ArrayType, Case, Kind, Precision, Shape
+from harness.cases.defaults import PACKED, make_case
+from harness.cases.scenario import JOINER, Scenario
+from harness.cases.validity import why_invalid
+from harness.cases.variants import VARIANTS
+from harness.errors import UsageError, did_you_mean
+
+MAX_RANK = 3
+MAX_TOKEN_CHARACTERS = 65536
+_LAYOUT_WORDS = ("istride", "ostride", "idist", "odist", "ioffset", "ooffset")
+_OPTIONAL_WORDS = (*_LAYOUT_WORDS, "CB", "JITCB", "scale", "autoallocation", "factor", *VARIANTS)
+_ARRAY_TYPES = (*ArrayType, "UN")
+_MULTI_GPU_WORDS = ("ifield", "ofield", "multigpu")
+_NUMBER = re.compile(r"[0-9]+")
+
+
+class TokenError(UsageError):
+    pass
+
+
+def read_scenario(token: str) -> Scenario:
+    return Scenario(tuple(read_case(part) for part in token.split(JOINER)))
+
+
+def read_case(token: str) -> Case:
+    if len(token) > MAX_TOKEN_CHARACTERS:
+        raise TokenError(
+            f"a token of {len(token):,} characters is over the limit of {MAX_TOKEN_CHARACTERS:,}"
+        )
+    words = _Words(token)
+    kind = Kind(words.choose(("complex", "real")) + "_" + words.choose(("forward", "inverse")))
+    words.choose(("len",))
+    lengths = words.numbers("a length", most=MAX_RANK, least_value=1)
+    precision = Precision(words.choose(tuple(Precision)))
+    in_place = words.choose(("ip", "op")) == "ip"
+    words.choose(("batch",))
+    (batch,) = words.numbers("a batch count", most=1, least_value=1)
+    case = make_case(kind, lengths, precision, in_place, batch, **_optional_parts(words, len(lengths)))
+    if broken := why_invalid(case):
+        raise TokenError(f"invalid case: {broken}\n  {case.token}")
+    return case
+
+
+def _optional_parts(words: _Words, rank: int) -> dict[str, Any]:
+    parts: dict[str, Any] = {"source": PACKED, "target": PACKED}
+    variants = {}
+    seen = set()
+    while words.remain:
+        if words.next.lower() in _MULTI_GPU_WORDS:
+            words.refuse("multi-GPU tokens are not supported")
+        word = words.choose(_OPTIONAL_WORDS)
+        part = word.removeprefix("JIT")
+        if part in seen:
+            words.refuse(f"'{word}' is given twice", back=1)
+        seen.add(part)
+        if word in _LAYOUT_WORDS:
+            side = "source" if word[0] == "i" else "target"
+            parts[side] = replace(parts[side], **_layout_part(words, word[1:], rank))
+        elif part == "CB":
+            parts["callbacks"] = word
+        elif word == "scale":
+            parts.setdefault("scale", TOKEN_SCALE)
+        elif word == "factor":
+            parts["scale"] = words.factor()
+        elif word == "autoallocation":
+            parts["auto_allocation"] = words.choose(("on", "off")) == "on"
+        elif (value := words.choose(VARIANTS[word].values)) != VARIANTS[word].default:
+            variants[word] = value
+    return parts | {"variants": tuple(sorted(variants.items()))}
+
+
+def _layout_part(words: _Words, name: str, rank: int) -> dict[str, Any]:
+    if name == "dist":
+        return {"distance": words.numbers("a distance", most=1)[0]}
+    if name == "offset":
+        return {"offsets": words.numbers("an offset", most=2)}
+    strides = words.numbers("a stride", most=rank)
+    array_type = words.choose(_ARRAY_TYPES)
+    return {"strides": strides, "array_type": None if array_type == "UN" else ArrayType(array_type)}
+
+
+class _Words:
+    def __init__(self, token: str) -> None:
+        self._token = token
+        self._words = token.split("_")
+        self._at = 0
+
+    @property
+    def remain(self) -> bool:
+        return self._at < len(self._words)
+
+    @property
+    def next(self) -> str:
+        return self._words[self._at] if self.remain else ""
+
+    def choose(self, choices: Sequence[str]) -> str:
+        word = self.next.lower()
+        for choice in choices:
+            if word == choice.lower():
+                self._at += 1
+                return choice
+        self._expected(" or ".join(f"'{choice}'" for choice in choices), did_you_mean(self.next, choices))
+
+    def numbers(self, what: str, most: int, least_value: int = 0) -> Shape:
+        found: list[int] = []
+        while _NUMBER.fullmatch(self.next):
+            if len(found) == most:
+                self.refuse(f"one number too many: at most {most} can stand here")
+            if len(self.next) > 20 or not least_value <= int(self.next) < 2**64:
+                self.refuse(f"{what} must be between {least_value} and 2^64 - 1")
+            found.append(int(self.next))
+            self._at += 1
+        if not found:
+            self._expected(what)
+        return tuple(found)
+
+    def factor(self) -> float:
+        try:
+            value = float(self.next)
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value) or value == 0:
+            self._expected("a finite scale factor other than 0")
+        self._at += 1
+        return value
+
+    def _expected(self, what: str, hint: str = "") -> NoReturn:
+        found = f"found '{self.next}'{hint}" if self.remain else "the token ends"
+        self.refuse(f"expected {what}, but {found}")
+
+    def refuse(self, reason: str, back: int = 0) -> NoReturn:
+        self._at -= back
+        column = sum(len(word) + 1 for word in self._words[: self._at])
+        pointer = " " * column + "^" * max(1, len(self.next))
+        raise TokenError(f"bad token: {reason}\n  {self._token}\n  {pointer}")

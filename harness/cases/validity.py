@@ -1,0 +1,92 @@
+"""rocfft-test's rules for which problems make sense."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from harness.cases.case import ArrayType, Case, Kind, Layout
+from harness.cases.defaults import DEFAULT_TYPES, PLANAR_FORM
+
+_OVERLAP_WORK = 10**7  # candidate solutions; about a second
+
+
+def why_invalid(case: Case) -> str | None:
+    """The first rule that the case breaks."""
+    sides = (("input", case.input), ("output", case.output))
+    for (name, layout), usual in zip(sides, DEFAULT_TYPES[case.kind], strict=True):
+        if layout.array_type not in (usual, PLANAR_FORM.get(usual)):
+            allowed = " or ".join(filter(None, (usual, PLANAR_FORM.get(usual))))
+            return f"the {name} of {case.kind} must be {allowed}, not {layout.array_type}"
+        if len(layout.offsets) < layout.array_type.buffer_count:
+            return f"planar {name} needs two offsets, one for each plane"
+    if case.in_place and (broken := _why_not_in_place(case)):
+        return broken
+    for name, layout in sides:
+        if overlap := _why_overlapping(layout):
+            return f"the {name} overlaps itself: {overlap}"
+    return None
+
+
+def real_and_complex_sides(case: Case) -> tuple[Layout, Layout]:
+    return (case.input, case.output) if case.kind is Kind.REAL_FORWARD else (case.output, case.input)
+
+
+def has_two_to_one_layout(case: Case) -> bool:
+    """Whether each real row of an in-place real transform starts where its complex row does."""
+    real, hermitian = real_and_complex_sides(case)
+    outer = zip(
+        (case.batch, *case.lengths[:-1]),
+        (real.distance, *real.strides),
+        (hermitian.distance, *hermitian.strides),
+        strict=False,
+    )
+    return all(extent == 1 or real_step == 2 * complex_step for extent, real_step, complex_step in outer)
+
+
+def _why_not_in_place(case: Case) -> str | None:
+    source, target = case.input, case.output
+    if case.kind.is_real:
+        real, hermitian = real_and_complex_sides(case)
+        if hermitian.array_type is ArrayType.HERMITIAN_PLANAR:
+            return "an in-place real transform cannot have planar data"
+        if case.lengths[-1] > 1 and (source.strides[-1], target.strides[-1]) != (1, 1):
+            return "an in-place real transform needs a fastest stride of 1 on both sides"
+        if real.offsets[0] != 2 * hermitian.offsets[0]:
+            return "in place, the real side's offset must be twice the complex side's"
+        return None
+    if source.array_type is not target.array_type:
+        return "in place, input and output need the same array type"
+    if any(n > 1 and a != b for n, a, b in zip(case.lengths, source.strides, target.strides, strict=True)):
+        return "in place, input and output need the same strides"
+    if source.offsets != target.offsets:
+        return "in place, input and output need the same offsets"
+    if case.batch > 1 and source.distance != target.distance:
+        return "in place, input and output need the same distance"
+    return None
+
+
+def _why_overlapping(layout: Layout) -> str | None:
+    steps = zip((layout.distance, *layout.strides), (layout.batch, *layout.shape), strict=True)
+    axes = sorted((stride, extent, axis) for axis, (stride, extent) in enumerate(steps) if extent > 1)
+    reach = 0
+    for count, (stride, extent, axis) in enumerate(axes, 1):
+        if stride <= reach:
+            name = f"stride {stride} of axis {axis - 1}" if axis else f"distance {stride}"
+            collides = _collides(axes[:count])
+            if collides is None:
+                return f"or it may, since {name} is too tangled with the other strides to tell"
+            if collides:
+                return f"with {name}, two elements share an address"
+        reach += (extent - 1) * stride
+    return None
+
+
+def _collides(axes: list[tuple[int, int, int]]) -> bool | None:
+    """Whether the last axis lands on an element of the others. NumPy solves this without reading memory."""
+    strides, extents, _ = zip(*axes, strict=True)
+    try:
+        phantom = as_strided(np.zeros(1, np.uint8), extents, strides, writeable=False)
+        return np.shares_memory(phantom[..., :1], phantom[..., 1:], _OVERLAP_WORK)  # type: ignore[arg-type]
+    except (np.exceptions.TooHardError, OverflowError, ValueError):
+        return None
