@@ -1,0 +1,122 @@
+"""Is the output close enough to the reference? Each batch entry is judged alone."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from harness.cases.case import Case
+from harness.checks.finding import Check, Finding, describe_place
+from harness.checks.limits import ROCFFT_TEST_EPSILONS, Limits, error_unit, rms_floor
+from harness.data.reference import Expected
+
+_BLOCK = 1 << 16  # scalars
+
+
+@dataclass(frozen=True)
+class Errors:
+    """The worst of any batch entry. NaN where the output is not finite."""
+
+    l2: float  # relative to the reference's L2 norm
+    linf: float  # relative to the reference's largest component
+    c: float  # l2, in units of u·g
+    d: float  # the largest error of a component, in units of u·g·rms
+    pooled_l2: float  # over all entries together, as rocfft-test takes it
+    pooled_linf: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    case: Case
+    output: np.ndarray
+    expected: Expected
+    squared_errors: np.ndarray  # these three by batch entry
+    largest_errors: np.ndarray
+    rms: np.ndarray
+
+    @property
+    def l2(self) -> np.ndarray:
+        l2: np.ndarray = np.sqrt(self.squared_errors / math.prod(self.case.output.shape)) / self.rms
+        return l2
+
+    def errors(self) -> Errors:
+        unit, floor = error_unit(self.case), rms_floor(self.case)
+        l2, peaks = float(self.l2.max()), np.maximum(self.expected.peaks, floor)
+        return Errors(
+            l2,
+            float((self.largest_errors / peaks).max()),
+            l2 / unit,
+            float((self.largest_errors / self.rms).max()) / unit,
+            math.sqrt(float(self.squared_errors.sum()) / (float(self.expected.squared_norms.sum()) or 1)),
+            float(self.largest_errors.max()) / float(peaks.max()),
+        )
+
+    def element_limits(self, limits: Limits) -> np.ndarray:
+        return error_unit(self.case) * (limits.d * self.rms + limits.p * self.expected.peaks)
+
+
+def compare(case: Case, output: np.ndarray, expected: Expected) -> Comparison:
+    scalars = output.reshape(case.batch, -1)
+    squared, largest = np.zeros(case.batch), np.zeros(case.batch)
+    width = scalars.shape[1]
+    rows = max(1, _BLOCK // width)
+    for row in range(0, case.batch, rows):
+        entries = slice(row, row + rows)
+        for column in range(0, width, _BLOCK):
+            block = (entries, slice(column, column + _BLOCK))
+            error = scalars[block] - expected.high[block]
+            if expected.low is not None:
+                error -= expected.low[block]
+            squared[entries] += np.einsum("ij,ij->i", error, error)
+            largest[entries] = np.maximum(largest[entries], np.abs(error, out=error).max(axis=1))
+    rms = np.maximum(np.sqrt(expected.squared_norms / math.prod(case.output.shape)), rms_floor(case))
+    return Comparison(case, output, expected, squared, largest, rms)
+
+
+def check_accuracy(comparison: Comparison, limits: Limits, epsilon: float | None = None) -> list[Finding]:
+    """An `epsilon` switches to rocfft-test's formulas."""
+    case = comparison.case
+    if epsilon is not None:
+        broken = _broken_rocfft_test_rules(case, comparison.errors(), epsilon)
+        if not broken:
+            return []
+        worst = _worst_element(comparison, int(np.argmax(comparison.largest_errors)))
+        return [Finding(Check.ACCURACY, f"{broken}; {worst}")]
+    l2_limit, element_limits = limits.c * error_unit(case), comparison.element_limits(limits)
+    good = (comparison.l2 <= l2_limit) & (comparison.largest_errors <= element_limits)  # false for NaN
+    if good.all():
+        return []
+    bad = np.flatnonzero(~good)
+    excess = np.where(good, 0, comparison.largest_errors / element_limits)
+    entry = int(np.argmax(excess))
+    listed = ", ".join(map(str, bad[:8])) + (", ..." if len(bad) > 8 else "")
+    upstream = _broken_rocfft_test_rules(case, comparison.errors(), ROCFFT_TEST_EPSILONS[case.precision])
+    message = (
+        f"{len(bad)} of {case.batch} batch entries are wrong ({listed}). In entry {entry} the relative L2 error "
+        f"is {comparison.l2[entry]:.3g} (limit {l2_limit:.3g}) and the largest error is "
+        f"{comparison.largest_errors[entry]:.3g} (limit {element_limits[entry]:.3g}): "
+        f"{_worst_element(comparison, entry)}. "
+        f"rocfft-test's rule would {'fail it too' if upstream else 'pass it'}"
+    )
+    return [Finding(Check.ACCURACY, message)]
+
+
+def _broken_rocfft_test_rules(case: Case, errors: Errors, epsilon: float) -> str:
+    rules = (
+        ("Linf", errors.pooled_linf, epsilon * math.log(case.size)),
+        ("L2", errors.pooled_l2, epsilon * math.sqrt(math.log2(case.size))),
+    )
+    return "; ".join(
+        f"{name} test failed: relative error {error:.3g} (limit {limit:.3g})"
+        for name, error, limit in rules
+        if not error <= limit
+    )
+
+
+def _worst_element(comparison: Comparison, entry: int) -> str:
+    found, wanted = comparison.output[entry].reshape(-1), comparison.expected.high[entry]
+    scalar = int(np.argmax(np.abs(found - wanted)))
+    place = describe_place(comparison.output.shape, entry * len(found) + scalar)
+    return f"expected {wanted[scalar]:.10g} at {place}, but found {found[scalar]!s}"

@@ -1,0 +1,36 @@
+"""Are two outputs of one problem the same, bit for bit?"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from harness.checks.finding import describe_place
+from harness.checks.writes import as_bits
+
+
+def describe_difference(first: np.ndarray, second: np.ndarray) -> str | None:
+    """Where the bits first differ and by how many ULPs, or None if they never do."""
+    differing = np.flatnonzero(as_bits(first) != as_bits(second))
+    if not len(differing):
+        return None
+    a, b = first.reshape(-1)[differing], second.reshape(-1)[differing]
+    distances = ulp_distances(a, b)
+    entries = len(np.unique(differing // first[0].size))
+    return (
+        f"{len(differing)} of {first.size} scalars differ, in {entries} of {len(first)} batch entries. The first "
+        f"is at {describe_place(first.shape, int(differing[0]))}: {a[0]!s} against {b[0]!s}, "
+        f"{distances[0]} ULP apart; the largest distance is {distances.max()} ULP"
+    )
+
+
+def ulp_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """How many representable numbers apart. The two zeros count as neighbours."""
+    a, b = _in_numeric_order(first), _in_numeric_order(second)
+    distances: np.ndarray = np.maximum(a, b) - np.minimum(a, b)
+    return distances
+
+
+def _in_numeric_order(values: np.ndarray) -> np.ndarray:
+    bits = as_bits(values)
+    sign = bits.dtype.type(1 << (8 * values.itemsize - 1))
+    return np.where(bits & sign, ~bits, bits | sign)

@@ -1,0 +1,36 @@
+"""The names of the checks, and what a failed one says."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from harness.cases.case import Word
+
+
+class Check(Word):
+    PLAN = "plan"
+    EXECUTE = "execute"
+    CLOSE = "close"
+    ACCURACY = "accuracy"
+    OUTPUT_WRITTEN = "output_written"
+    GAPS_UNTOUCHED = "gaps_untouched"
+    GUARDS_UNTOUCHED = "guards_untouched"
+    PADDING_UNREAD = "padding_unread"
+    SCRATCH_UNREAD = "scratch_unread"
+    INPUT_PRESERVED = "input_preserved"
+    SECOND_EXECUTION = "second_execution"
+    REPEATABLE = "repeatable"
+    REPRO = "repro"
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: Check
+    message: str
+
+
+def describe_place(shape: tuple[int, ...], scalar: int) -> str:
+    """Where a scalar lies in an array of shape (batch, *extents, components)."""
+    entry, *index, component = map(int, np.unravel_index(scalar, shape))
+    part = "" if shape[-1] == 1 else f", {('real', 'imaginary')[component]} part"
+    return f"batch entry {entry}, index {index}{part}"

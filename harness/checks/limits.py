@@ -1,0 +1,44 @@
+"""How wrong a sound library may be. docs/limits.md has the measurements behind these numbers."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from harness.cases.case import Case, Precision
+from harness.data.reference import LONG_DOUBLE_IS_WIDER
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Relative L2 error <= c·u·g, and each component's error <= u·g·(d·rms + p·peak), in each batch entry."""
+
+    c: float
+    d: float
+    p: float
+
+    def times(self, factor: float) -> Limits:
+        return Limits(self.c * factor, self.d * factor, self.p * factor)
+
+
+LIMITS = {
+    Precision.HALF: Limits(c=4.5, d=14, p=2),
+    Precision.SINGLE: Limits(c=6, d=24, p=2),
+    # A reference that is itself only double errs as much as the library does.
+    Precision.DOUBLE: Limits(c=7, d=28, p=2).times(1 if LONG_DOUBLE_IS_WIDER else 2),
+}
+ROCFFT_TEST_EPSILONS = {Precision.HALF: 9.77e-4, Precision.SINGLE: 3.75e-5, Precision.DOUBLE: 1e-15}
+_UNIT_ROUNDOFF = {precision: float(np.finfo(precision.dtype).eps) / 2 for precision in Precision}
+_SMALLEST_NORMAL = {precision: float(np.finfo(precision.dtype).smallest_normal) for precision in Precision}
+
+
+def error_unit(case: Case) -> float:
+    """u·g: the unit roundoff, times the growth sqrt(log2 N) of a stable FFT's error on noise."""
+    return _UNIT_ROUNDOFF[case.precision] * math.sqrt(max(1, math.log2(case.size)))
+
+
+def rms_floor(case: Case) -> float:
+    """Below the smallest normal number rounding errors stop shrinking, and N of them add up."""
+    return _SMALLEST_NORMAL[case.precision] * math.sqrt(2 * case.size) * max(1, abs(case.scale))

@@ -1,0 +1,51 @@
+"""Did the library write all of its output, and nothing else?"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from harness.checks.finding import Check, Finding, describe_place
+from harness.data.buffers import Observation, Stray
+
+
+def as_bits(values: np.ndarray) -> np.ndarray:
+    return values.view(f"u{values.itemsize}")
+
+
+def check_output_written(observation: Observation) -> list[Finding]:
+    bits, poisons = as_bits(observation.output), observation.output_poisons
+    unwritten = bits == (poisons[0] if len(poisons) == 1 else np.array(poisons, bits.dtype))
+    if not unwritten.any():
+        return []
+    place = describe_place(bits.shape, int(np.argmax(unwritten)))
+    message = (
+        f"{np.count_nonzero(unwritten)} of {bits.size} output scalars were never written, first at {place}"
+    )
+    return [Finding(Check.OUTPUT_WRITTEN, message)]
+
+
+def check_input_preserved(observation: Observation, values: np.ndarray) -> list[Finding]:
+    after = observation.input_after
+    if after is None or not (changed := as_bits(after) != as_bits(values)).any():
+        return []
+    first = int(np.argmax(changed))
+    message = (
+        f"{np.count_nonzero(changed)} of {values.size} input scalars changed, first at "
+        f"{describe_place(values.shape, first)}: {values.flat[first]!s} became {after.flat[first]!s}"
+    )
+    return [Finding(Check.INPUT_PRESERVED, message)]
+
+
+def check_nothing_else_written(observation: Observation) -> list[Finding]:
+    return [
+        Finding(Check.GUARDS_UNTOUCHED if stray.in_guard else Check.GAPS_UNTOUCHED, _describe(stray))
+        for stray in observation.strays
+    ]
+
+
+def _describe(stray: Stray) -> str:
+    written = f"{stray.count} scalar{'s were' if stray.count > 1 else ' was'} written"
+    if not stray.in_guard:
+        return f"{written} in the gaps of the {stray.buffer}, first at scalar {stray.first} of {stray.buffer_size}"
+    where = "before the start" if stray.first < 0 else "past the end"
+    return f"{written} {where} of the {stray.buffer}, nearest at scalar {stray.first} of {stray.buffer_size}"

@@ -1,0 +1,116 @@
+"""The right answer: FFTW, in higher precision than the case, on the input as rounded."""
+
+from __future__ import annotations
+
+import math
+from collections import OrderedDict
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from harness.cases.case import CALLBACK_LOAD_FACTOR, CALLBACK_STORE_ADDEND, Case, Kind, Precision
+from harness.data.signals import make_input
+
+LONG_DOUBLE_IS_WIDER = np.finfo(np.longdouble).nmant > np.finfo(np.float64).nmant
+CACHE_BYTES = 256 << 20
+_OVERHEAD_BYTES = 4096  # so that the cap bounds the number of tiny problems too
+
+
+@dataclass(frozen=True)
+class Expected:
+    """An output as float64 of shape (batch, scalars). A long double is `high + low`, which is fast to subtract."""
+
+    high: np.ndarray
+    low: np.ndarray | None
+    squared_norms: np.ndarray  # by batch entry
+    peaks: np.ndarray
+
+    @classmethod
+    def of(cls, output: np.ndarray) -> Expected:
+        scalars = output.reshape(len(output), -1)
+        high = scalars.astype(np.float64, copy=False)
+        low = (scalars - high).astype(np.float32) if scalars.itemsize > 8 else None
+        peaks = np.maximum(high.max(axis=1), -high.min(axis=1))
+        return cls(high, low, np.einsum("ij,ij->i", high, high), peaks)
+
+    def first(self, batch: int) -> Expected:
+        low = None if self.low is None else self.low[:batch]
+        return Expected(self.high[:batch], low, self.squared_norms[:batch], self.peaks[:batch])
+
+
+@dataclass(frozen=True)
+class Problem:
+    input: np.ndarray
+    expected: Expected | None
+
+    @property
+    def nbytes(self) -> int:
+        return (
+            _OVERHEAD_BYTES + self.input.nbytes + (self.expected.high.nbytes * 3 // 2 if self.expected else 0)
+        )
+
+
+class ReferenceCache:
+    """Inputs and references by logical problem. A larger batch serves a smaller, with the very same values."""
+
+    def __init__(self) -> None:
+        self._problems: OrderedDict[Hashable, Problem] = OrderedDict()
+        self._bytes = 0
+
+    def get(self, case: Case, with_reference: bool = True) -> Problem:
+        key = (case.kind, case.lengths, case.precision, case.scale, bool(case.callbacks), with_reference)
+        problem = self._problems.get(key)
+        if problem is None or len(problem.input) < case.batch:
+            if problem is not None:
+                self._bytes -= self._problems.pop(key).nbytes
+            problem = None
+            while self._problems and self._bytes + 48 * case.elements > CACHE_BYTES:
+                self._bytes -= self._problems.popitem(last=False)[1].nbytes
+            values = make_input(case)
+            values.flags.writeable = False
+            problem = Problem(values, Expected.of(transform(case, values)) if with_reference else None)
+            self._problems[key] = problem
+            self._bytes += problem.nbytes
+        self._problems.move_to_end(key)
+        if len(problem.input) == case.batch:
+            return problem
+        expected = problem.expected and problem.expected.first(case.batch)
+        return replace(problem, input=problem.input[: case.batch], expected=expected)
+
+
+def transform(case: Case, values: np.ndarray) -> np.ndarray:
+    """scale * FFT(load(values)), stored: of shape (batch, *output shape, components)."""
+    import pyfftw
+
+    real = np.dtype(np.longdouble if case.precision is Precision.DOUBLE else np.float64)
+    layout = case.output
+    target = np.empty((len(values), *layout.shape, layout.array_type.components), real)
+    # An entry's reference must not depend on the batch count, so the plan is for a number of entries that
+    # follows from the lengths alone, on scratch arrays of a fixed alignment.
+    group = max(1, 256 // math.prod(case.lengths))
+    staged = [pyfftw.zeros_aligned((group, *side.shape[1:]), real, n=64) for side in (values, target)]
+    plan = pyfftw.FFTW(
+        *(_as_numbers(side) for side in staged),
+        axes=tuple(range(1, len(case.lengths) + 1)),
+        direction="FFTW_FORWARD" if case.kind.is_forward else "FFTW_BACKWARD",
+        flags=("FFTW_ESTIMATE", *(("FFTW_DESTROY_INPUT",) if case.kind is Kind.REAL_INVERSE else ())),
+    )
+    for start in range(0, len(values), group):
+        count = min(group, len(values) - start)
+        staged[0][:count] = values[start : start + count]
+        if case.callbacks:
+            staged[0] *= real.type(CALLBACK_LOAD_FACTOR)
+        plan.execute()
+        target[start : start + count] = staged[1][:count]
+    if case.scale != 1:
+        target *= real.type(case.scale)
+    if case.callbacks:
+        target[..., 0] += real.type(CALLBACK_STORE_ADDEND)
+    return target
+
+
+def _as_numbers(components: np.ndarray) -> np.ndarray:
+    if components.shape[-1] == 2:
+        components = components.view(np.result_type(components.dtype, np.complex64))
+    return components[..., 0]

@@ -1,0 +1,1 @@
+"""Memory spaces: the host arena that crosses to the child, HIP and CUDA."""

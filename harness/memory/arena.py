@@ -1,0 +1,50 @@
+"""The shared memory in which buffers cross between a worker and its child."""
+
+from __future__ import annotations
+
+import mmap
+import os
+from typing import NamedTuple
+
+import numpy as np
+
+_KEPT_BYTES = 64 << 20
+
+
+class Region(NamedTuple):
+    """A buffer with its guard bands. All four are in bytes, and `lead` counts from `start`."""
+
+    start: int
+    size: int
+    lead: int
+    data_size: int
+
+
+class Arena:
+    """A memfd, since containers have a tiny /dev/shm. The worker grows it and the child follows."""
+
+    def __init__(self, fd: int | None = None) -> None:
+        self.fd = os.memfd_create("fftcheck-arena") if fd is None else fd
+        self._map: mmap.mmap | None = None
+        self._bytes = np.empty(0, np.uint8)
+        self._touched = 0
+
+    def view(self, start: int, size: int) -> np.ndarray:
+        end = start + size
+        if end > len(self._bytes):
+            mapped = max(2 * end, 1 << 20)  # untouched pages cost nothing
+            if os.fstat(self.fd).st_size < mapped:
+                os.ftruncate(self.fd, mapped)
+            self._map = mmap.mmap(self.fd, mapped)
+            self._bytes = np.frombuffer(self._map, np.uint8)
+        self._touched = max(self._touched, end)
+        return self._bytes[start:end]
+
+    def trim(self) -> None:
+        """Give back the pages that a large case used."""
+        if self._map is not None and self._touched > _KEPT_BYTES:
+            self._map.madvise(mmap.MADV_REMOVE, _KEPT_BYTES)
+            self._touched = 0
+
+    def close(self) -> None:
+        os.close(self.fd)

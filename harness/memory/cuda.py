@@ -1,0 +1,75 @@
+"""CUDA device memory, through the driver API, which every machine with an NVIDIA GPU has."""
+
+from __future__ import annotations
+
+import ctypes
+from ctypes import byref, c_char_p, c_int, c_size_t, c_void_p
+
+import numpy as np
+
+from harness.memory.device import DeviceError, NoDeviceError
+
+_OUT_OF_MEMORY = 2
+_STUB_LIBRARY, _NO_DEVICE = 34, 100
+_CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76
+
+
+class CudaSpace:
+    """Device 0's primary context, which the CUDA runtime and its libraries use too."""
+
+    def __init__(self) -> None:
+        try:
+            self._driver = ctypes.CDLL("libcuda.so.1")
+        except OSError as error:
+            raise NoDeviceError(f"no NVIDIA driver: {error}") from None
+        self._call("cuInit", 0)
+        self._device, self._context = c_int(), c_void_p()
+        self._call("cuDeviceGet", byref(self._device), 0)
+        self._call("cuDevicePrimaryCtxRetain", byref(self._context), self._device)
+        self._call("cuCtxSetCurrent", self._context)
+        name, version = ctypes.create_string_buffer(256), c_int()
+        self._call("cuDeviceGetName", name, len(name), self._device)
+        self._call("cuDriverGetVersion", byref(version))
+        self.device = name.value.decode()
+        self.architecture = f"sm_{self._attribute(_CAPABILITY_MAJOR)}{self._attribute(_CAPABILITY_MINOR)}"
+        self.runtime_version = f"CUDA {version.value // 1000}.{version.value % 1000 // 10}"
+
+    def total_bytes(self) -> int:
+        total = c_size_t()
+        self._call("cuDeviceTotalMem_v2", byref(total), self._device)
+        return total.value
+
+    def allocate(self, size: int) -> int:
+        pointer = c_void_p()
+        self._call("cuMemAlloc_v2", byref(pointer), c_size_t(size))
+        return pointer.value or 0
+
+    def free(self, pointer: int) -> None:
+        self._call("cuMemFree_v2", c_void_p(pointer))
+
+    def upload(self, pointer: int, source: np.ndarray) -> None:
+        self._call(
+            "cuMemcpyHtoD_v2", c_void_p(pointer), c_void_p(source.ctypes.data), c_size_t(source.nbytes)
+        )
+
+    def download(self, target: np.ndarray, pointer: int) -> None:
+        self._call(
+            "cuMemcpyDtoH_v2", c_void_p(target.ctypes.data), c_void_p(pointer), c_size_t(target.nbytes)
+        )
+
+    def synchronize(self) -> None:
+        self._call("cuCtxSynchronize")
+
+    def _attribute(self, attribute: int) -> int:
+        value = c_int()
+        self._call("cuDeviceGetAttribute", byref(value), attribute, self._device)
+        return value.value
+
+    def _call(self, function: str, *arguments: object) -> None:
+        status = getattr(self._driver, function)(*arguments)
+        if status:
+            name = c_char_p()
+            self._driver.cuGetErrorName(status, byref(name))
+            kinds = {_OUT_OF_MEMORY: MemoryError, _NO_DEVICE: NoDeviceError, _STUB_LIBRARY: NoDeviceError}
+            message = f"{function} returned {(name.value or b'an unknown error').decode()} ({status})"
+            raise kinds.get(status, DeviceError)(message)

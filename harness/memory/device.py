@@ -1,0 +1,46 @@
+"""What a GPU's memory space offers, and the buffers that a GPU backend is given."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+
+class DeviceError(RuntimeError):
+    """The runtime returned an error. The device may be unusable."""
+
+
+class NoDeviceError(DeviceError):
+    pass
+
+
+@dataclass(frozen=True)
+class DeviceBuffer:
+    """A flat buffer of `size` real scalars on the device."""
+
+    pointer: int
+    size: int
+    dtype: np.dtype
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.dtype.itemsize
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        return {"shape": (self.size,), "typestr": self.dtype.str, "data": (self.pointer, False), "version": 3}
+
+
+class DeviceSpace(Protocol):
+    device: str  # the model, never an ordinal
+    architecture: str
+    runtime_version: str
+
+    def total_bytes(self) -> int: ...
+    def allocate(self, size: int) -> int: ...
+    def free(self, pointer: int) -> None: ...
+    def upload(self, pointer: int, source: np.ndarray) -> None: ...
+    def download(self, target: np.ndarray, pointer: int) -> None: ...
+    def synchronize(self) -> None: ...

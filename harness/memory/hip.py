@@ -1,0 +1,69 @@
+"""HIP device memory."""
+
+from __future__ import annotations
+
+import ctypes
+import re
+from ctypes import byref, c_char_p, c_int, c_size_t, c_void_p
+
+import numpy as np
+
+from harness.memory.device import DeviceError, NoDeviceError
+
+_OUT_OF_MEMORY, _NO_DEVICE = 2, 100
+_HOST_TO_DEVICE, _DEVICE_TO_HOST = 1, 2
+
+
+class HipSpace:
+    """`library` is the HIP runtime, or a library linked to it: its handle finds that very runtime's symbols."""
+
+    def __init__(self, library: ctypes.CDLL) -> None:
+        self._runtime = library
+        library.hipGetErrorName.restype = c_char_p
+        count, version = c_int(), c_int()
+        self._call("hipGetDeviceCount", byref(count))  # with no device, making a plan would abort
+        if count.value < 1:
+            raise NoDeviceError("the HIP runtime sees no GPU")
+        self._call("hipRuntimeGetVersion", byref(version))
+        self.runtime_version = f"HIP {version.value // 10**7}.{version.value // 10**5 % 100}"
+        self.device, self.architecture = self._names()
+
+    def _names(self) -> tuple[str, str]:
+        # hipDeviceProp_t changed with ROCm 6. In both forms the name is first, and gcnArchName starts "gfx".
+        properties = ctypes.create_string_buffer(8192)
+        function = "hipGetDevicePropertiesR0600"
+        self._call(function if hasattr(self._runtime, function) else "hipGetDeviceProperties", properties, 0)
+        found = re.search(rb"gfx[0-9a-f]{3,4}[\w:+-]*", properties.raw[256:])
+        architecture = found[0].decode() if found else "unknown"
+        return properties.value.decode(errors="replace") or architecture, architecture
+
+    def total_bytes(self) -> int:
+        free, total = c_size_t(), c_size_t()
+        self._call("hipMemGetInfo", byref(free), byref(total))
+        return total.value
+
+    def allocate(self, size: int) -> int:
+        pointer = c_void_p()
+        self._call("hipMalloc", byref(pointer), c_size_t(size))
+        return pointer.value or 0
+
+    def free(self, pointer: int) -> None:
+        self._call("hipFree", c_void_p(pointer))
+
+    def upload(self, pointer: int, source: np.ndarray) -> None:
+        self._copy(pointer, source.ctypes.data, source.nbytes, _HOST_TO_DEVICE)
+
+    def download(self, target: np.ndarray, pointer: int) -> None:
+        self._copy(target.ctypes.data, pointer, target.nbytes, _DEVICE_TO_HOST)
+
+    def synchronize(self) -> None:
+        self._call("hipDeviceSynchronize")
+
+    def _copy(self, target: int, source: int, size: int, direction: int) -> None:
+        self._call("hipMemcpy", c_void_p(target), c_void_p(source), c_size_t(size), direction)
+
+    def _call(self, function: str, *arguments: object) -> None:
+        status = getattr(self._runtime, function)(*arguments)
+        if status:
+            message = f"{function} returned {self._runtime.hipGetErrorName(status).decode()} ({status})"
+            raise {_OUT_OF_MEMORY: MemoryError, _NO_DEVICE: NoDeviceError}.get(status, DeviceError)(message)
