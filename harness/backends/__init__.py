@@ -1,0 +1,1 @@
+"""One module per library, each with its contract. All of this runs in the child."""

@@ -1,0 +1,103 @@
+"""cuFFT, by ctypes, through cufftXtMakePlanMany."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from ctypes import byref, c_int, c_size_t, c_void_p
+from pathlib import Path
+
+from harness.backends.advanced_layout import address, direction, why_inexpressible, xt_plan_arguments
+from harness.backends.library_files import chosen_file, file_defining, find_in, load_first
+from harness.backends.protocol import LibraryError
+from harness.cases.case import Case, Precision
+from harness.cases.validity import real_and_complex_sides
+from harness.memory.cuda import CudaSpace
+from harness.memory.device import DeviceBuffer
+
+_STATUSES = {
+    1: "INVALID_PLAN", 2: "ALLOC_FAILED", 3: "INVALID_TYPE", 4: "INVALID_VALUE", 5: "INTERNAL_ERROR",
+    6: "EXEC_FAILED", 7: "SETUP_FAILED", 8: "INVALID_SIZE", 9: "UNALIGNED_DATA", 11: "INVALID_DEVICE",
+    13: "NO_WORKSPACE", 14: "NOT_IMPLEMENTED", 16: "NOT_SUPPORTED", 17: "MISSING_DEPENDENCY",
+    18: "NVRTC_FAILURE", 19: "NVJITLINK_FAILURE",
+}  # fmt: skip
+_ALLOC_FAILED = 2
+
+
+class Cufft:
+    name = "cufft"
+    contract = {
+        "work_area": "cufftSetWorkArea",
+    }
+
+    def __init__(self, library: str | None = None) -> None:
+        self.memory_space = CudaSpace()
+        self.device = self.memory_space.device
+        self._library = load_first(
+            [chosen_file(library, "cufft")] if library else _installed_files(),
+            "cufftXtMakePlanMany",
+            "Install the CUDA toolkit or NVIDIA's nvidia-cufft wheel, or give the file with --library",
+        )
+        self.library_files = [file_defining(self._library, "cufftXtMakePlanMany")]
+        parts = [c_int() for _ in range(3)]
+        for index, part in enumerate(parts):
+            self.call("cufftGetProperty", index, byref(part))
+        self.version = ".".join(str(part.value) for part in parts)
+
+    def why_unsupported(self, case: Case) -> str | None:
+        if case.scale != 1:
+            return "cuFFT has no scale factor"
+        if reason := why_inexpressible(case):
+            return reason
+        if case.precision is Precision.HALF and any(n & (n - 1) for n in case.lengths):
+            return "cuFFT's half precision takes powers of two only"
+        if case.kind.is_real and real_and_complex_sides(case)[0].offsets[0] % 2:
+            return "cuFFT needs real data aligned like complex data"
+        return None
+
+    def plan(self, case: Case) -> CufftPlan:
+        return CufftPlan(self, case)
+
+    def call(self, function: str, *arguments: object) -> None:
+        if status := getattr(self._library, function)(*arguments):
+            message = f"{function} returned CUFFT_{_STATUSES.get(status, 'status')} ({status})"
+            raise MemoryError(message) if status == _ALLOC_FAILED else LibraryError(message)
+
+
+class CufftPlan:
+    def __init__(self, backend: Cufft, case: Case) -> None:
+        self._call, self._case = backend.call, case
+        self._handle, work_size = c_int(), c_size_t()
+        self._call("cufftCreate", byref(self._handle))
+        try:
+            if case.auto_allocation is not None:
+                self._call("cufftSetAutoAllocation", self._handle, int(case.auto_allocation))
+            self._call("cufftXtMakePlanMany", self._handle, *xt_plan_arguments(case, work_size))
+        except (LibraryError, MemoryError):
+            self.close()
+            raise
+        self.work_bytes = work_size.value if case.auto_allocation is False else 0
+
+    def execute(
+        self,
+        inputs: Sequence[DeviceBuffer],
+        outputs: Sequence[DeviceBuffer],
+        work: DeviceBuffer | None = None,
+    ) -> None:
+        case = self._case
+        if work:
+            self._call("cufftSetWorkArea", self._handle, c_void_p(work.pointer))
+        source, target = address(inputs[0], case.input), address(outputs[0], case.output)
+        self._call("cufftXtExec", self._handle, c_void_p(source), c_void_p(target), direction(case))
+
+    def close(self) -> None:
+        self._call("cufftDestroy", self._handle)
+
+
+def _installed_files() -> Iterator[str | Path]:
+    """The loader's own path, then NVIDIA's wheels, then the toolkit."""
+    yield from ("libcufft.so.12", "libcufft.so.11")
+    wheels = [folder for entry in sys.path for folder in sorted(Path(entry).glob("nvidia/*/lib"))]
+    toolkit = os.environ.get("CUDA_PATH") or os.environ.get("CUDA_HOME") or "/usr/local/cuda"
+    yield from filter(None, (find_in(folder, "cufft") for folder in [*wheels, toolkit]))

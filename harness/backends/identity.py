@@ -1,0 +1,31 @@
+"""What is under test, as the header, the report, the journal and the repro database name it."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Identity:
+    name: str
+    version: str
+    device: str
+    architecture: str = ""
+    runtime_version: str = ""
+    libraries: dict[str, str] = field(default_factory=dict)  # path -> build id, the library under test first
+    emulated: bool = False
+    device_bytes: int | None = None  # None for a backend that works in host memory
+    contract: dict[str, str] = field(default_factory=dict)
+    for_want_of_gpu: bool = False  # `auto` found no GPU
+
+    @property
+    def build_id(self) -> str:
+        return "+".join(self.libraries.values())
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} {self.version} on {self.device}"
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)

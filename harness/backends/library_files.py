@@ -1,0 +1,102 @@
+"""Which shared library files are meant, and which were really loaded."""
+
+from __future__ import annotations
+
+import ctypes
+import hashlib
+import os
+import struct
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from harness.errors import UsageError
+
+_PT_NOTE, _NT_GNU_BUILD_ID = 4, 3
+
+
+def find_in(place: str | Path, stem: str) -> Path | None:
+    """`lib<stem>.so*` at a path that names the file, its folder, or an installation's root."""
+    path = Path(place)
+    if path.is_file():
+        return path if path.name.startswith(f"lib{stem}") else None
+    for folder in (path, path / "lib", path / "lib64"):
+        found = sorted(
+            (file for file in folder.glob(f"lib{stem}.so*") if file.is_file()), key=lambda f: len(f.name)
+        )
+        if found:
+            return found[0]
+    return None
+
+
+def chosen_file(library: str, stem: str) -> Path:
+    """The file that `--library` means. One that is named outright may have any name."""
+    found = Path(library) if Path(library).is_file() else find_in(library, stem)
+    if found is None:
+        raise UsageError(f"--library {library} holds no lib{stem}.so")
+    return found
+
+
+def rocm_installation(stem: str) -> Path | None:
+    return find_in(os.environ.get("ROCM_PATH") or os.environ.get("ROCM_HOME") or "/opt/rocm", stem)
+
+
+def load_first(candidates: Iterable[str | Path], symbol: str, remedy: str) -> ctypes.CDLL:
+    """The first candidate that loads, which must define `symbol`."""
+    errors = []
+    for candidate in candidates:
+        try:
+            library = ctypes.CDLL(str(candidate), ctypes.RTLD_GLOBAL)
+        except OSError as error:
+            errors.append(str(error))
+            continue
+        if not hasattr(library, symbol):
+            raise UsageError(f"{candidate} does not define {symbol}. {remedy}")
+        return library
+    raise UsageError(f"{'; '.join(errors)}. {remedy}")
+
+
+def mapped_files() -> list[tuple[int, int, str]]:
+    """(start, end, path) of each file mapping of this process."""
+    rows = (line.split(maxsplit=5) for line in Path("/proc/self/maps").read_text().splitlines())
+    ranges = ((row[0].split("-"), row[5]) for row in rows if len(row) == 6)
+    return [(int(start, 16), int(end, 16), path) for (start, end), path in ranges]
+
+
+def file_defining(library: ctypes.CDLL, symbol: str) -> str:
+    address = ctypes.cast(getattr(library, symbol), ctypes.c_void_p).value or 0
+    return next(path for start, end, path in mapped_files() if start <= address < end)
+
+
+def build_id(path: str) -> str:
+    """The GNU build id, or where the file has none, the start of its SHA-256."""
+    with Path(path).open("rb") as file:
+        header = file.read(64)
+        if header.startswith(b"\x7fELF\x02\x01"):
+            table, entry_size, count = struct.unpack_from("<Q14xHH", header, 32)
+            for index in range(count):
+                file.seek(table + index * entry_size)
+                kind, offset, size = struct.unpack("<I4xQ16xQ", file.read(40))
+                file.seek(offset)
+                if kind == _PT_NOTE and (found := _find_build_id(file.read(size))):
+                    return found
+        file.seek(0)
+        digest = hashlib.sha256()
+        while block := file.read(1 << 20):
+            digest.update(block)
+        return f"sha256:{digest.hexdigest()[:40]}"
+
+
+def _find_build_id(notes: bytes) -> str | None:
+    at = 0
+    while at + 12 <= len(notes):
+        name_size, size, kind = struct.unpack_from("<III", notes, at)
+        start = at + 12 + name_size + -name_size % 4
+        if kind == _NT_GNU_BUILD_ID and notes[at + 12 : at + 12 + name_size] == b"GNU\0":
+            return notes[start : start + size].hex()
+        at = start + size + -size % 4
+    return None
+
+
+def prepend_to_search_path(folders: Sequence[Path]) -> str:
+    """LD_LIBRARY_PATH with these folders first."""
+    return os.pathsep.join(filter(None, [*map(str, folders), os.environ.get("LD_LIBRARY_PATH")]))

@@ -1,0 +1,124 @@
+"""From a backend's name to a started backend. Nothing here ever falls back in silence."""
+
+from __future__ import annotations
+
+import ctypes
+import importlib
+import inspect
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from harness.backends.detection import visible_gpu_backend
+from harness.backends.identity import Identity
+from harness.backends.library_files import build_id, load_first, rocm_installation
+from harness.backends.protocol import Backend
+from harness.cases.contract import Contract
+from harness.errors import UsageError, did_you_mean
+from harness.memory.cuda import CudaSpace
+from harness.memory.device import DeviceError, DeviceSpace
+from harness.memory.hip import HipSpace
+
+BUILT_IN = {
+    "hipfft": "harness.backends.hipfft:Hipfft",
+    "rocfft": "harness.backends.rocfft:Rocfft",
+    "cufft": "harness.backends.cufft:Cufft",
+    "fftw": "harness.backends.fftw:Fftw",
+    "pocketfft": "harness.backends.pocketfft:Pocketfft",
+}
+CHOOSERS = ("auto", "gpu")
+
+
+def is_plug_in(name: str) -> bool:
+    return ":" in name
+
+
+def check_name(name: str) -> None:
+    known = [*CHOOSERS, *BUILT_IN]
+    if name not in known and not is_plug_in(name):
+        raise UsageError(
+            f"unknown backend '{name}'{did_you_mean(name, known)}; choose {', '.join(known)} or module:Class"
+        )
+
+
+def start_backend(
+    name: str, options: Mapping[str, str], library: str | None, emulated: bool
+) -> tuple[Backend, DeviceSpace | None, Identity]:
+    for_want_of_gpu = False
+    if name in CHOOSERS:
+        found = visible_gpu_backend()
+        if found is None and (name == "gpu" or library):
+            raise UsageError("no GPU is visible. Name a backend, or try --backend hipfft --emulator")
+        for_want_of_gpu, name = found is None, found or "pocketfft"
+    factory = _import_class(BUILT_IN.get(name, name))
+    keywords = dict(options) | ({"library": library} if library else {})
+    _check_keywords(name, factory, keywords)
+    try:
+        backend = factory(**keywords)
+        space = _memory_space(backend)
+    except (UsageError, DeviceError) as error:
+        raise UsageError(f"{name}: {error}") from None
+    for attribute in ("name", "version", "device", "plan"):
+        if not hasattr(backend, attribute):
+            raise UsageError(f"{name} is no backend: it has no attribute '{attribute}'")
+    files = getattr(backend, "library_files", None) or [getattr(inspect.getmodule(factory), "__file__", None)]
+    identity = Identity(
+        str(backend.name),
+        str(backend.version),
+        str(backend.device),
+        architecture=space.architecture if space else "",
+        runtime_version=space.runtime_version if space else "",
+        libraries={str(path): build_id(path) for path in files if path},
+        emulated=emulated,
+        device_bytes=space.total_bytes() if space else None,
+        contract={str(k): v for k, v in Contract.declared(getattr(backend, "contract", {})).sources.items()},
+        for_want_of_gpu=for_want_of_gpu,
+    )
+    return backend, space, identity
+
+
+def _import_class(reference: str) -> Any:
+    module_name, _, class_name = reference.partition(":")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))  # a plug-in may lie in the working folder
+    try:
+        module = importlib.import_module(module_name)
+    except (ImportError, TypeError, ValueError) as error:
+        raise UsageError(
+            f"cannot import '{module_name}': {error}. A plug-in is looked for on PYTHONPATH and in the working folder"
+        ) from None
+    if not hasattr(module, class_name):
+        raise UsageError(f"module {module_name} has no '{class_name}'{did_you_mean(class_name, dir(module))}")
+    return getattr(module, class_name)
+
+
+def _check_keywords(name: str, factory: Any, keywords: Mapping[str, str]) -> None:
+    parameters = inspect.signature(factory).parameters
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        return
+    for key in keywords:
+        if key not in parameters:
+            options = ", ".join(option for option in parameters if option != "library") or "none"
+            what = "--library" if key == "library" else f"option '{key}'; its options: {options}"
+            raise UsageError(f"{name} takes no {what}")
+
+
+def _memory_space(backend: Backend) -> DeviceSpace | None:
+    declared: Any = getattr(backend, "memory_space", None)
+    if declared in (None, "host"):
+        return None
+    if declared == "cuda":
+        return CudaSpace()
+    if declared == "hip":
+        return HipSpace(_hip_runtime())
+    if isinstance(declared, str):
+        raise UsageError(f"unknown memory_space '{declared}'; choose host, cuda or hip")
+    space: DeviceSpace = declared
+    return space
+
+
+def _hip_runtime() -> ctypes.CDLL:
+    sonames = [f"libamdhip64.so.{major}" for major in (7, 6, 5)]
+    candidates = filter(None, [rocm_installation("amdhip64"), *sonames])
+    return load_first(candidates, "hipMalloc", "Install ROCm, or set ROCM_PATH")

@@ -1,0 +1,150 @@
+"""rocFFT's C API, by ctypes. It is column-major, so lengths and strides are reversed."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Sequence
+from contextlib import ExitStack
+from ctypes import byref, c_double, c_size_t, c_void_p
+
+from harness.backends.library_files import chosen_file, file_defining, load_first, rocm_installation
+from harness.backends.protocol import LibraryError
+from harness.cases.case import ArrayType, Case, Kind, Precision
+from harness.errors import UsageError
+from harness.memory.device import DeviceBuffer, NoDeviceError
+from harness.memory.hip import HipSpace
+
+_STATUSES = {
+    1: "failure", 2: "invalid_arg_value", 3: "invalid_dimensions", 4: "invalid_array_type",
+    5: "invalid_strides", 6: "invalid_distance", 7: "invalid_offset", 8: "invalid_work_buffer",
+}  # fmt: skip
+_KINDS = {Kind.COMPLEX_FORWARD: 0, Kind.COMPLEX_INVERSE: 1, Kind.REAL_FORWARD: 2, Kind.REAL_INVERSE: 3}
+_PRECISIONS = {Precision.SINGLE: 0, Precision.DOUBLE: 1, Precision.HALF: 2}
+_ARRAY_TYPES = {ArrayType(word): number for number, word in enumerate(("CI", "CP", "R", "HI", "HP"))}
+_IN_PLACE, _NOT_IN_PLACE = 0, 1
+INSTALL_ADVICE = (
+    "Install ROCm's FFT libraries, set ROCM_PATH or give --library; with no AMD GPU, use --emulator"
+)
+
+
+def load_rocfft(library: str | None) -> ctypes.CDLL:
+    installed = filter(None, [rocm_installation("rocfft"), "librocfft.so.0", "librocfft.so.1"])
+    return load_first(
+        [chosen_file(library, "rocfft")] if library else installed, "rocfft_setup", INSTALL_ADVICE
+    )
+
+
+def open_hip_space(library: ctypes.CDLL) -> HipSpace:
+    try:
+        return HipSpace(library)
+    except NoDeviceError as error:
+        raise UsageError(
+            f"{error}. Check that you may open /dev/kfd (the render group); with no AMD GPU, use --emulator"
+        ) from None
+
+
+class Rocfft:
+    name = "rocfft"
+    contract = {
+        "work_area": "rocfft_execution_info_set_work_buffer",
+        "any_in_place_real_layout": "rocfft-test runs such layouts",
+    }
+
+    def __init__(self, library: str | None = None) -> None:
+        self._library = load_rocfft(library)
+        self.library_files = [file_defining(self._library, "rocfft_setup")]
+        self.memory_space = open_hip_space(self._library)
+        self.device = self.memory_space.device
+        self.call("rocfft_setup")
+        text = ctypes.create_string_buffer(256)
+        self.call("rocfft_get_version_string", text, c_size_t(len(text)))
+        self.version = ".".join(text.value.decode().split(".")[:3])
+
+    def plan(self, case: Case) -> RocfftPlan:
+        return RocfftPlan(self, case)
+
+    def call(self, function: str, *arguments: object) -> None:
+        if status := getattr(self._library, function)(*arguments):
+            raise LibraryError(
+                f"{function} returned rocfft_status_{_STATUSES.get(status, 'unknown')} ({status})"
+            )
+
+    def create(self, thing: str, cleanup: ExitStack, *arguments: object) -> c_void_p:
+        """`rocfft_<thing>_create`, with its `_destroy` left to `cleanup`."""
+        handle = c_void_p()
+        self.call(f"rocfft_{thing}_create", byref(handle), *arguments)
+        cleanup.callback(self.call, f"rocfft_{thing}_destroy", handle)
+        return handle
+
+
+class RocfftPlan:
+    def __init__(self, backend: Rocfft, case: Case) -> None:
+        self._backend, self._case = backend, case
+        with ExitStack() as temporary, ExitStack() as lasting:
+            self._plan = backend.create(
+                "plan",
+                lasting,
+                _IN_PLACE if case.in_place else _NOT_IN_PLACE,
+                _KINDS[case.kind],
+                _PRECISIONS[case.precision],
+                c_size_t(len(case.lengths)),
+                _sizes(case.lengths[::-1]),
+                c_size_t(case.batch),
+                self._describe(temporary),
+            )
+            work_size = c_size_t()
+            backend.call("rocfft_plan_get_work_buffer_size", self._plan, byref(work_size))
+            self.work_bytes = 0 if case.auto_allocation else work_size.value
+            self._info = backend.create("execution_info", lasting)
+            self._cleanup = lasting.pop_all()
+
+    def _describe(self, cleanup: ExitStack) -> c_void_p:
+        case, source, target = self._case, self._case.input, self._case.output
+        description = self._backend.create("plan_description", cleanup)
+        self._backend.call(
+            "rocfft_plan_description_set_data_layout",
+            description,
+            _ARRAY_TYPES[source.array_type],
+            _ARRAY_TYPES[target.array_type],
+            _sizes(source.offsets),
+            _sizes(target.offsets),
+            *(
+                argument
+                for side in (source, target)
+                for argument in (
+                    c_size_t(len(side.strides)),
+                    _sizes(side.strides[::-1]),
+                    c_size_t(side.distance),
+                )
+            ),
+        )
+        if case.scale != 1:
+            self._backend.call("rocfft_plan_description_set_scale_factor", description, c_double(case.scale))
+        return description
+
+    def execute(
+        self,
+        inputs: Sequence[DeviceBuffer],
+        outputs: Sequence[DeviceBuffer],
+        work: DeviceBuffer | None = None,
+    ) -> None:
+        call = self._backend.call
+        if work:
+            call(
+                "rocfft_execution_info_set_work_buffer",
+                self._info,
+                c_void_p(work.pointer),
+                c_size_t(work.nbytes),
+            )
+        call("rocfft_execute", self._plan, _pointers(inputs), _pointers(outputs), self._info)
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+
+def _sizes(numbers: Sequence[int]) -> ctypes.Array[c_size_t]:
+    return (c_size_t * len(numbers))(*numbers)
+
+
+def _pointers(buffers: Sequence[DeviceBuffer]) -> ctypes.Array[c_void_p]:
+    return (c_void_p * 2)(*(buffer.pointer for buffer in buffers))
