@@ -1,0 +1,21 @@
+// What the stand-in and a compiled kernel agree on.
+#pragma once
+
+namespace stand_in {
+
+struct Dim3 {
+    unsigned x, y, z;
+};
+
+// The GPU thread that is running now.
+struct Thread {
+    Dim3 index, block, block_size, grid_size;
+    void (*barrier)();
+};
+
+// `arguments` is the packed buffer that hipModuleLaunchKernel was given.
+using Entry = void (*)(const Thread* thread, const char* arguments);
+
+}  // namespace stand_in
+
+#define STAND_IN_ENTRY "stand_in_entry"
