@@ -1,0 +1,138 @@
+"""One child from its start to its end: what it is asked, which plans it holds, and the record of both."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+from harness.backends.identity import Identity
+from harness.cases.case import Case
+from harness.cases.contract import Contract
+from harness.cases.scenario import Scenario
+from harness.checks.finding import Check
+from harness.errors import UsageError
+from harness.memory.arena import Arena, Region
+from harness.runner.budget import Budget, plan_bytes
+from harness.runner.connection import ChildLost, Refusal, connect
+from harness.runner.journal import LaneJournal
+from harness.runner.pool import LivePlan, Pool, Step
+from harness.runner.result import Result
+from harness.runner.settings import Settings
+
+_START_SECONDS = 300
+
+
+class Lifetime:
+    def __init__(self, settings: Settings, arena: Arena, journal: LaneJournal | None) -> None:
+        choice = settings.backend
+        self.connection = connect(choice, arena)
+        self.connection.begin(None if choice.launcher else _START_SECONDS)
+        try:
+            fields = self.connection.request("start", choice.name, choice.options, choice.library, choice.emulator)
+        except ChildLost as lost:
+            raise UsageError(f"backend {choice.name} {lost} while starting\n{self.connection.output()}") from None
+        except Refusal as refusal:
+            self.connection.kill()
+            raise UsageError(f"the backend cannot start: {refusal}") from None
+        self.identity = Identity(**fields)
+        self.contract = Contract.declared(self.identity.contract)
+        self.is_on_device = self.identity.device_bytes is not None
+        self.steps = 0
+        self.check, self.activity = Check.PLAN, "starting"  # what to blame for an error or a crash
+        self._settings, self._journal = settings, journal
+        self._budget = Budget.of(settings, self.identity)
+        self._pool = Pool(settings.keep_plans)
+        self._handles = itertools.count()
+        self._in_closed_scenario = False
+
+    def begin(self, step: Step, seconds: float | None) -> None:
+        if self._journal and not self.steps:
+            self._journal.start_lifetime(self.identity)
+        self._step = step
+        self._moment = step.before
+        self.steps += 1
+        self.connection.begin(seconds)
+        self._note("begin", step=step.index, suite=step.case.suite, token=step.case.token)
+
+    def why_unsupported(self, case: Case) -> str | None:
+        self.check, self.activity = Check.PLAN, "being asked whether it supports the case"
+        reason: str | None = self.connection.request("why_unsupported", case.token)
+        return reason or self.contract.why_out_of_reach(case)
+
+    def why_too_big(self, case: Case) -> str | None:
+        return self._budget.why_too_big(case)
+
+    def make_room(self, scenario: Scenario) -> None:
+        self._in_closed_scenario = scenario.is_closed
+        while self._pool and (scenario.is_closed or self._budget.why_too_big(scenario.cases[0], self._pool.bytes)):
+            self._close(self._pool.oldest())
+
+    def plan(self, case: Case) -> tuple[LivePlan, int]:
+        """The plan, and the size of the work area that it wants."""
+        plan = LivePlan(next(self._handles), self._step, case.token, plan_bytes(case))
+        work_bytes = self._insist(Check.PLAN, "planning", plan, "plan", plan.handle, case.token)
+        self._pool.add(plan)
+        self._note("plan", step=self._step.index)
+        return plan, work_bytes
+
+    def execute(self, plan: LivePlan, regions: Sequence[Region]) -> None:
+        self._insist(Check.EXECUTE, "executing", plan, "execute", plan.handle, regions)
+
+    def _insist(self, check: Check, activity: str, plan: LivePlan, *request: Any) -> Any:
+        """Out of memory, give up the earlier cases' plans and try once more."""
+        while True:
+            self.check = check
+            self.activity = f"{activity} {plan.token}" if self._in_closed_scenario else activity
+            try:
+                return self.connection.request(*request)
+            except Refusal as refusal:
+                others = [other for other in self._pool.all() if other.step is not self._step]
+                if refusal.kind != "memory" or not others:
+                    raise
+            for other in others:
+                self._close(other)
+
+    def close_due(self, moment: int) -> None:
+        for plan in self._pool.due(moment):
+            self._close(plan)
+
+    def end(self, closed: bool) -> None:
+        self._moment = self._step.after
+        self.close_due(self._moment)
+        while self._pool.is_overfull or (closed and self._pool and self._pool.oldest().step is self._step):
+            self._close(self._pool.oldest())
+
+    def _close(self, plan: LivePlan) -> None:
+        self._pool.remove(plan)
+        self._note("close", step=plan.step.index, moment=self._moment)
+        self.check, self.activity = Check.CLOSE, f"destroying the plan of {plan.token}"
+        self.connection.request("close", plan.handle)
+
+    def record(self, result: Result) -> None:
+        self._note(
+            "result",
+            status=result.status,
+            failed_checks=result.failed_checks,
+            output_hash=result.output_hash and list(map(str, result.output_hash)),
+            seconds=round(result.seconds, 6),
+        )
+
+    def finish(self) -> str | None:
+        """Destroy the plans that are left, and let the child exit. Says what went wrong, if anything."""
+        self.connection.begin(self._settings.timeout_for(0))
+        self._moment = 2 * self._step.index + 2 if self.steps else 0
+        try:
+            while self._pool:
+                self._close(self._pool.oldest())
+            self.activity = "exiting"
+            trouble = self.connection.stop()
+        except ChildLost as lost:
+            trouble = str(lost)
+        except Refusal as refusal:
+            trouble = f"reported '{refusal}'"
+        return trouble and f"the backend's process {trouble} while {self.activity}\n{self.connection.output()}".strip()
+
+    def _note(self, event: str, **fields: object) -> None:
+        if self._journal:
+            self._journal.write(event, fields)

@@ -1,0 +1,36 @@
+"""How cases are run. Options are parsed once, into these values."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+DEFAULT_KEEP_PLANS = 16
+
+
+@dataclass(frozen=True)
+class BackendChoice:
+    name: str = "auto"
+    options: dict[str, str] = field(default_factory=dict)
+    library: str | None = None
+    emulator: bool = False
+    launcher: tuple[str, ...] = ()
+    in_process: bool = False
+
+
+@dataclass(frozen=True)
+class Settings:
+    backend: BackendChoice = field(default_factory=BackendChoice)
+    keep_plans: int | None = DEFAULT_KEEP_PLANS  # None keeps all
+    case_timeout: float | None = None  # None follows the case's size
+    host_bytes: int | None = None  # for the whole run; None takes a share of what is free
+    device_bytes: int | None = None
+    workers: int = 1  # that share those limits
+    with_reference: bool = True
+    epsilons: dict[str, float] = field(default_factory=dict)  # by precision; selects rocfft-test's formulas
+    fingerprints: bool = False
+    repro_processes: int = 1
+
+    def timeout_for(self, elements: int) -> float | None:
+        if self.case_timeout is not None:
+            return self.case_timeout or None
+        return None if self.backend.launcher else 120 + elements / 2**15

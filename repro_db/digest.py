@@ -1,0 +1,84 @@
+"""A hash with a few partial sums, so that a mismatch can say where it lies."""
+
+from __future__ import annotations
+
+import struct
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from repro_db.hashing import MASK, Hash, hash_terms
+
+MAX_PARTS = 16
+
+
+class Span(NamedTuple):
+    """Elements `elements` of each of the batch entries `entries`."""
+
+    entries: range
+    elements: range
+
+
+@dataclass(frozen=True)
+class Digest:
+    """`parts` packs 32 bits of each part's sum, after the moment: the sum of (entry + 1) * the entry's sum."""
+
+    hash: Hash
+    entries: int
+    entry_size: int
+    parts: bytes
+
+    @classmethod
+    def of(cls, array: np.ndarray) -> Digest:
+        """For floats of shape (batch entries, ..., 1 or 2 components)."""
+        entries, elements = len(array), array.reshape(-1, array.shape[-1])
+        size = len(elements) // entries
+        cuts = _cuts(size, MAX_PARTS // entries)[:-1]
+        starts = (np.arange(entries)[:, None] * size + cuts).reshape(-1)
+        totals, sums = np.zeros(2, np.uint64), np.zeros(len(starts), np.uint64)
+        for start, terms in hash_terms(elements):
+            totals[: len(terms)] += terms.sum(axis=1)
+            first, last = starts.searchsorted((start, start + terms.shape[1] - 1), "right")
+            bounds = np.maximum(starts[first - 1 : last] - start, 0)
+            sums[first - 1 : last] += np.add.reduceat(terms, bounds, axis=1).sum(axis=0)
+        moment = int(sums @ np.arange(1, entries + 1, dtype=np.uint64).repeat(len(cuts)))
+        if entries > MAX_PARTS:
+            sums = np.add.reduceat(sums, _cuts(entries, MAX_PARTS)[:-1])
+        parts = struct.pack("<Q", moment) + sums.astype("<u4").tobytes()
+        return cls((int(totals[0]), int(totals[1])), entries, size, parts)
+
+    def differing_spans(self, other: Digest) -> list[Span]:
+        """Where two digests of one problem differ. Empty if they cannot tell."""
+        spans = self._spans()
+        if (other.entries, other.entry_size, len(other.parts)) != (self.entries, self.entry_size, len(self.parts)):
+            return []
+        layout = f"<Q{len(spans)}I"
+        (moment, *sums), (other_moment, *other_sums) = (struct.unpack(layout, d.parts) for d in (self, other))
+        differing = [span for span, a, b in zip(spans, sums, other_sums, strict=True) if a != b]
+        if len(differing) == 1 and len(differing[0].entries) > 1:
+            # If one entry alone has changed, the moment has moved by (entry + 1) times the total.
+            moved = sum(self.hash) - sum(other.hash)
+            fitting = [e for e in differing[0].entries if (moment - other_moment - (e + 1) * moved) & MASK == 0]
+            if len(fitting) == 1:
+                return [Span(range(fitting[0], fitting[0] + 1), differing[0].elements)]
+        return differing
+
+    def _spans(self) -> list[Span]:
+        rows, columns = _cuts(self.entries, MAX_PARTS), _cuts(self.entry_size, MAX_PARTS // self.entries)
+        return [
+            Span(range(*rows[row : row + 2]), range(*columns[column : column + 2]))
+            for row in range(len(rows) - 1)
+            for column in range(len(columns) - 1)
+        ]
+
+
+def _cuts(size: int, pieces: int) -> list[int]:
+    pieces = max(1, min(size, pieces))
+    return [size * piece // pieces for piece in range(pieces + 1)]
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    input_hash: Hash
+    output: Digest
