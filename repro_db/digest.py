@@ -50,10 +50,12 @@ class Digest:
 
     def differing_spans(self, other: Digest) -> list[Span]:
         """Where two digests of one problem differ. Empty if they cannot tell."""
-        spans = self._spans()
-        if (other.entries, other.entry_size, len(other.parts)) != (self.entries, self.entry_size, len(self.parts)):
+        if not self.entries or (other.entries, other.entry_size) != (self.entries, self.entry_size):
             return []
+        spans = self._spans()
         layout = f"<Q{len(spans)}I"
+        if not len(self.parts) == len(other.parts) == struct.calcsize(layout):
+            return []
         (moment, *sums), (other_moment, *other_sums) = (struct.unpack(layout, d.parts) for d in (self, other))
         differing = [span for span, a, b in zip(spans, sums, other_sums, strict=True) if a != b]
         if len(differing) == 1 and len(differing[0].entries) > 1:

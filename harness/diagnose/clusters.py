@@ -1,0 +1,107 @@
+"""Groups bad cases by the simplest descriptions that separate them from the good ones."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from harness.cases.features import features
+from harness.cases.scenario import Scenario
+from harness.cases.tokens import TokenError, read_scenario
+
+MAX_CLUSTERS = 8
+_MAX_CONDITIONS = 4
+_MAX_GOOD = 20_000  # beyond this, an even sample of the good cases does as well
+
+
+@dataclass(frozen=True)
+class Cluster:
+    description: str
+    count: int
+    out_of: int  # the cases that fit the description and no earlier one, bad or good
+    example: str  # the smallest
+
+
+@dataclass(frozen=True)
+class _Condition:
+    text: str
+    holds: np.ndarray
+
+
+def find_clusters(bad: Sequence[str], good: Sequence[str]) -> list[Cluster]:
+    """Sequential covering: grow one description at a time, and set aside the cases that it fits."""
+    if not bad:
+        return []
+    thinning = math.ceil(len(good) / _MAX_GOOD) or 1
+    tokens = [*bad, *good[::thinning]]
+    scenarios = list(map(_read, tokens))
+    conditions = _conditions(scenarios)
+    is_bad = np.arange(len(tokens)) < len(bad)
+    left = np.ones(len(tokens), bool)
+    clusters: list[Cluster] = []
+    while (left & is_bad).any():
+        chosen = _grow(conditions, left, is_bad) if len(clusters) < MAX_CLUSTERS - 1 else []
+        fitting = _all_of(chosen, left)
+        members = np.flatnonzero(fitting & is_bad)
+        example = min(members, key=lambda index: (s.elements if (s := scenarios[index]) else 0, tokens[index]))
+        text = " and ".join(c.text for c in chosen) or ("the other cases" if clusters else "any features")
+        total = len(members) + thinning * int((fitting & ~is_bad).sum())
+        clusters.append(Cluster(text, len(members), total, tokens[example]))
+        left &= ~fitting
+    return clusters
+
+
+def _read(token: str) -> Scenario | None:
+    try:
+        return read_scenario(token)
+    except TokenError:  # from another tool's database
+        return None
+
+
+def _conditions(scenarios: list[Scenario | None]) -> list[_Condition]:
+    described = [features(s.cases[-1]) | {"cases": str(len(s.cases))} if s else {} for s in scenarios]
+    conditions = []
+    for name in dict.fromkeys(name for each in described for name in each):
+        column = np.array([each.get(name, "none") for each in described])
+        values = np.unique(column)
+        conditions += [_Condition(f"{name} = {value}", column == value) for value in values]
+        if len(values) > 2:
+            conditions += [_Condition(f"{name} != {value}", column != value) for value in values]
+    sizes = np.array([min(s.cases[-1].size, 2**62) if s else 0 for s in scenarios])
+    for bound in (2**power for power in range(1, int(sizes.max()).bit_length())):
+        conditions += [
+            _Condition(f"N > {bound:,}", sizes > bound),
+            _Condition(f"N <= {bound:,}", sizes <= bound),
+        ]
+    return conditions
+
+
+def _all_of(conditions: Sequence[_Condition], among: np.ndarray) -> np.ndarray:
+    fitting: np.ndarray = np.logical_and.reduce([among, *(condition.holds for condition in conditions)])
+    return fitting
+
+
+def _grow(conditions: list[_Condition], left: np.ndarray, is_bad: np.ndarray) -> list[_Condition]:
+    chosen: list[_Condition] = []
+    while len(chosen) < _MAX_CONDITIONS:
+        fitting = _all_of(chosen, left)
+        bad, share = fitting & is_bad, (fitting & is_bad).sum() / fitting.sum()
+        # FOIL's gain: the bad cases kept, times how much purer they become.
+        gains = [
+            kept * math.log(kept / np.count_nonzero(fitting & condition.holds) / share)
+            if (kept := np.count_nonzero(bad & condition.holds))
+            else 0
+            for condition in conditions
+        ]
+        if max(gains, default=0) < 1e-9:
+            break
+        chosen.append(conditions[int(np.argmax(gains))])
+    good = (_all_of(chosen, left) & ~is_bad).sum()
+    for condition in list(chosen):  # a later condition can make an earlier one needless
+        others = [other for other in chosen if other is not condition]
+        if (_all_of(others, left) & ~is_bad).sum() == good:
+            chosen = others
+    return chosen

@@ -1,0 +1,1 @@
+"""Judges a run's bits against a repro database, and compares databases."""

@@ -1,0 +1,57 @@
+"""Which rows of a database belong to which build."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterable, Mapping
+
+from harness.backends.identity import Identity
+from harness.data.signals import GENERATOR_VERSION
+from harness.errors import UsageError
+from repro_db.hashing import HASH_VERSION
+from repro_db.rows import Context
+
+
+def context_of(identity: Identity, options: Mapping[str, str], label: str) -> Context:
+    return Context(
+        identity.name,
+        identity.version,
+        identity.runtime_version,
+        identity.architecture,
+        identity.device,
+        shlex.join(f"{key}={value}" for key, value in sorted(options.items())),
+        label,
+        HASH_VERSION,
+        GENERATOR_VERSION,
+    )
+
+
+def named(contexts: Iterable[Context], name: str) -> list[Context]:
+    """The contexts with this label, or failing that, with this library version."""
+    contexts = list(contexts)
+    found = [c for c in contexts if c.label == name] or [c for c in contexts if c.library_version == name]
+    if not found:
+        raise UsageError(f"no rows have the label or library version '{name}'. There are:{listed(contexts)}")
+    return found
+
+
+def nearest(candidates: list[Context], to: Context) -> Context:
+    """The one that is most like `to`, preferring one without a label."""
+    wanted = to._replace(label="")
+    for name in (
+        "backend",
+        "options",
+        "device",
+        "architecture",
+        "runtime_version",
+        "library_version",
+        "label",
+    ):
+        candidates = [c for c in candidates if getattr(c, name) == getattr(wanted, name)] or candidates
+    if len(candidates) > 1:
+        raise UsageError(f"several builds fit; tell them apart with --repro-label:{listed(candidates)}")
+    return candidates[0]
+
+
+def listed(contexts: Iterable[Context]) -> str:
+    return "".join(f"\n  {context}" for context in contexts) or " none"

@@ -1,0 +1,41 @@
+"""Says in words how two fingerprints of one case differ."""
+
+from __future__ import annotations
+
+from repro_db.digest import Fingerprint, Span
+
+_SHOWN_SPANS = 6
+
+
+def describe_mismatch(old: Fingerprint, new: Fingerprint) -> str:
+    if old.input_hash != new.input_hash:
+        also = "and with it the output" if old.output.hash != new.output.hash else "though the output did not"
+        return f"the input changed, {also}. That is the host's or the harness's doing, not the library's"
+    spans = _joined(old.output.differing_spans(new.output))
+    places = [_describe(span, new.output.entry_size) for span in spans[:_SHOWN_SPANS]]
+    where = f" in {'; '.join(places)}{'; ...' if spans[_SHOWN_SPANS:] else ''}" if spans else ""
+    return f"the input is the same, and the output changed{where}"
+
+
+def _joined(spans: list[Span]) -> list[Span]:
+    """Neighbouring regions of one entry as one, and then neighbouring entries as one."""
+    for along, across in ((1, 0), (0, 1)):
+        joined: list[list[range]] = []
+        for span in spans:
+            if joined and joined[-1][across] == span[across] and joined[-1][along].stop == span[along].start:
+                joined[-1][along] = range(joined[-1][along].start, span[along].stop)
+            else:
+                joined.append(list(span))
+        spans = [Span(*span) for span in joined]
+    return spans
+
+
+def _describe(span: Span, entry_size: int) -> str:
+    entries = _numbers("batch entry", "batch entries", span.entries)
+    if len(span.elements) == entry_size:
+        return entries
+    return f"{entries}, {_numbers('element', 'within elements', span.elements)} of {entry_size}"
+
+
+def _numbers(one: str, several: str, numbers: range) -> str:
+    return f"{one} {numbers[0]}" if len(numbers) == 1 else f"{several} {numbers[0]} to {numbers[-1]}"

@@ -1,0 +1,169 @@
+"""The SQLite store of fingerprints. docs/formats.md has the schema.
+
+It uses the rollback journal and not WAL, so that a database is one file, which may lie on a network share.
+"""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from repro_db.digest import Digest, Fingerprint
+from repro_db.files import APPLICATION_ID, FORMAT, FileKind, connect, explained, identify
+from repro_db.rows import Context, Row, StoreError
+
+_CONTEXT_COLUMNS = ", ".join(Context._fields)
+_SCHEMA = (
+    f"PRAGMA application_id = {APPLICATION_ID}",
+    f"PRAGMA user_version = {FORMAT}",
+    f"""CREATE TABLE contexts (
+        id INTEGER PRIMARY KEY,
+        backend TEXT NOT NULL, library_version TEXT NOT NULL, runtime_version TEXT NOT NULL,
+        architecture TEXT NOT NULL, device TEXT NOT NULL, options TEXT NOT NULL, label TEXT NOT NULL,
+        hash_version INTEGER NOT NULL, generator_version INTEGER NOT NULL,
+        UNIQUE ({_CONTEXT_COLUMNS}))""",
+    """CREATE TABLE fingerprints (
+        token TEXT NOT NULL, context INTEGER NOT NULL REFERENCES contexts,
+        input_real TEXT NOT NULL, input_imag TEXT NOT NULL, output_real TEXT NOT NULL, output_imag TEXT NOT NULL,
+        entries INTEGER NOT NULL, entry_size INTEGER NOT NULL, parts BLOB NOT NULL,
+        build_id TEXT NOT NULL, verified INTEGER NOT NULL, stored_at INTEGER NOT NULL,
+        PRIMARY KEY (token, context)) WITHOUT ROWID""",
+)
+_SELECT = f"SELECT {_CONTEXT_COLUMNS}, fingerprints.* FROM fingerprints JOIN contexts ON context = id"
+_VALUES = f"INTO fingerprints VALUES ({', '.join('?' * 12)})"
+
+
+class Store:
+    """Every method raises StoreError, and a write that fails leaves the file as it was."""
+
+    def __init__(self, path: Path, writable: bool = False) -> None:
+        self.path = path
+        kind = identify(path)
+        if kind is FileKind.ROCFFT_TEST:
+            raise StoreError(
+                f"{path} is rocfft-test's database. Its rows cannot be baselines, since rocfft-test "
+                "gives the library other inputs. It is left as it is: name a new file. "
+                "`fftcheck db show` and `db diff` read it"
+            )
+        if kind is FileKind.ABSENT and not writable:
+            raise StoreError(f"{path} does not exist")
+        # Only a connection that may write can undo the half-made change of a killed run.
+        mode = "rwc" if writable else "rw" if Path(f"{path}-journal").exists() else "ro"
+        with explained(path):
+            self._connection = connect(path, f"mode={mode}")
+            try:
+                self._prepare(writable)
+            except BaseException:
+                self.close()
+                raise
+
+    def _prepare(self, writable: bool) -> None:
+        (verdict,) = self._connection.execute("PRAGMA quick_check(1)").fetchone()
+        if verdict != "ok":
+            raise StoreError(f"{self.path} is damaged: {verdict.splitlines()[-1]}")
+        if writable:
+            self._connection.execute("BEGIN IMMEDIATE")
+        is_new = not self._connection.execute("SELECT 1 FROM sqlite_master").fetchone()
+        if is_new and not writable:
+            self._connection.close()
+            self._connection = sqlite3.connect(":memory:", isolation_level=None)
+        # On an old file the first statement changes nothing, but shows now whether it can be written.
+        for statement in _SCHEMA if is_new else _SCHEMA[:1] if writable else ():
+            self._connection.execute(statement)
+        if writable:
+            self._connection.execute("COMMIT" if is_new else "ROLLBACK")
+        else:
+            self._connection.execute("PRAGMA query_only = ON")
+        self.rows_of("")
+
+    def contexts(self) -> list[Context]:
+        with explained(self.path):
+            found = self._connection.execute(f"SELECT {_CONTEXT_COLUMNS} FROM contexts ORDER BY id")
+            return [Context(*fields) for fields in found]
+
+    def rows_of(self, token: str) -> list[Row]:
+        with explained(self.path):
+            return [self._row(fields) for fields in self._connection.execute(f"{_SELECT} WHERE token = ?", (token,))]
+
+    def rows(self) -> Iterator[Row]:
+        with explained(self.path):
+            yield from map(self._row, self._connection.execute(_SELECT))
+
+    def add(self, rows: Iterable[Row]) -> tuple[int, list[tuple[Row, Row]]]:
+        """Store the rows whose keys are new. Returns their number, and each (kept, refused) pair that disagrees."""
+        added, conflicts = 0, []
+        with self._transaction() as ids:
+            for row in rows:
+                values = _values(row, ids[row.context])
+                if self._connection.execute(f"INSERT OR IGNORE {_VALUES}", values).rowcount:
+                    added += 1
+                    continue
+                kept = next(old for old in self.rows_of(row.token) if old.context == row.context)
+                if not kept.has_bits_of(row.fingerprint):
+                    conflicts.append((kept, row))
+                elif row.verified and not kept.verified:
+                    self._connection.execute(f"REPLACE {_VALUES}", values)
+        return added, conflicts
+
+    def replace(self, rows: Iterable[Row]) -> None:
+        with self._transaction() as ids:
+            for row in rows:
+                self._connection.execute(f"REPLACE {_VALUES}", _values(row, ids[row.context]))
+
+    def remove(self, rows: Iterable[Row]) -> None:
+        with self._transaction() as ids:
+            for row in rows:
+                key = (row.token, ids[row.context])
+                self._connection.execute("DELETE FROM fingerprints WHERE token = ? AND context = ?", key)
+            self._connection.execute("DELETE FROM contexts WHERE id NOT IN (SELECT context FROM fingerprints)")
+        with explained(self.path):
+            self._connection.execute("VACUUM")
+
+    def close(self) -> None:
+        self._connection.close()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[_ContextIds]:
+        with explained(self.path):
+            # A deferred transaction cannot wait for the lock once it has read, and fails beside other writers.
+            self._connection.execute("BEGIN IMMEDIATE")
+            try:
+                yield _ContextIds(self._connection)
+                self._connection.execute("COMMIT")
+            finally:
+                if self._connection.in_transaction:
+                    self._connection.execute("ROLLBACK")
+
+    def _row(self, fields: tuple[Any, ...]) -> Row:
+        split = len(Context._fields)
+        token, _, *hashes, entries, entry_size, parts, build_id, verified, stored_at = fields[split:]
+        try:
+            a, b, c, d = map(int, hashes)
+        except ValueError:
+            raise StoreError(f"{self.path} is damaged: the hashes of {token} are not numbers") from None
+        fingerprint = Fingerprint((a, b), Digest((c, d), entries, entry_size, parts))
+        return Row(token, Context(*fields[:split]), fingerprint, build_id, bool(verified), stored_at)
+
+
+class _ContextIds(dict[Context, int]):
+    """Good for one transaction: between two, another process may prune a context."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def __missing__(self, context: Context) -> int:
+        marks = ", ".join("?" * len(context))
+        self._connection.execute(f"INSERT OR IGNORE INTO contexts ({_CONTEXT_COLUMNS}) VALUES ({marks})", context)
+        query = f"SELECT id FROM contexts WHERE ({_CONTEXT_COLUMNS}) = ({marks})"
+        self[context] = self._connection.execute(query, context).fetchone()[0]
+        return self[context]
+
+
+def _values(row: Row, context_id: int) -> tuple[object, ...]:
+    output = row.fingerprint.output
+    hashes = map(str, (*row.fingerprint.input_hash, *output.hash))  # SQLite's integers are signed
+    sums = (output.entries, output.entry_size, output.parts)
+    return (row.token, context_id, *hashes, *sums, row.build_id, row.verified, row.stored_at)
