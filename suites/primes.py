@@ -13,9 +13,7 @@ BLUESTEIN_PRIMES = [
 BLUESTEIN = product([*BLUESTEIN_PRIMES, 2 * 1021, 2 * 2053, 3 * 2731, 2 * 8191, 5 * 10007])
 
 SUITES = [
-    Suite(
-        "prime_1D", "Small primes without a kernel of their own", SHAPES["prime_1D"], Grid(batches=(4, 2, 1))
-    ),
+    Suite("prime_1D", "Small primes without a kernel of their own", SHAPES["prime_1D"], Grid(batches=(4, 2, 1))),
     Suite("prime_2D", "A prime length along rows, columns or both", SHAPES["prime_2D"], Grid()),
     Suite("prime_3D", "Prime lengths inside 3D plans", SHAPES["prime_3D"], Grid()),
     Suite(

@@ -1,0 +1,1 @@
+"""Order dependence: replay, minimise and hunt."""
