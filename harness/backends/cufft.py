@@ -100,4 +100,4 @@ def _installed_files() -> Iterator[str | Path]:
     yield from ("libcufft.so.12", "libcufft.so.11")
     wheels = [folder for entry in sys.path for folder in sorted(Path(entry).glob("nvidia/*/lib"))]
     toolkit = os.environ.get("CUDA_PATH") or os.environ.get("CUDA_HOME") or "/usr/local/cuda"
-    yield from filter(None, (find_in(folder, "cufft") for folder in [*wheels, toolkit]))
+    yield from filter(None, (find_in(folder, "cufft") for folder in [*wheels, Path(toolkit)]))

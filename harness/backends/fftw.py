@@ -15,9 +15,7 @@ from harness.memory.host import processor_name
 
 class Fftw:
     name = "fftw"
-    version = (
-        f"{pyfftw.fftw_version.removeprefix('fftw-').split('-')[0] or 'unknown'}+pyfftw.{pyfftw.__version__}"
-    )
+    version = f"{pyfftw.fftw_version.removeprefix('fftw-').split('-')[0] or 'unknown'}+pyfftw.{pyfftw.__version__}"
     library_files = (pyfftw.pyfftw.__file__,)
     contract = {"effort": "FFTW's planner flags"}
 
@@ -48,9 +46,7 @@ class FftwPlan:
         self._case = case
         # Planning may overwrite its arrays, so it gets scratch with the same layout and alignment.
         sizes = case.input.buffer_scalars + case.output.buffer_scalars
-        scratch = (
-            [_aligned(case, sizes)] * 2 if case.in_place else [_aligned(case, (size,)) for size in sizes]
-        )
+        scratch = [_aligned(case, sizes)] * 2 if case.in_place else [_aligned(case, (size,)) for size in sizes]
         self._plan = pyfftw.FFTW(
             *self._arrays(scratch[:1], scratch[1:]),
             axes=tuple(range(1, len(case.lengths) + 1)),

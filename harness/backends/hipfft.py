@@ -93,9 +93,7 @@ class HipfftPlan:
         lengths = np.array(case.lengths, np.int64)
         # hipfftMakePlanMany is broken in hip-python 10.0.0; the 64-bit form is sound.
         return int(
-            self._backend.call(
-                "hipfftMakePlanMany64", self._handle, len(lengths), lengths, *sides, kind, case.batch
-            )
+            self._backend.call("hipfftMakePlanMany64", self._handle, len(lengths), lengths, *sides, kind, case.batch)
         )
 
     def _make_half_plan(self) -> int:
@@ -115,9 +113,7 @@ class HipfftPlan:
             backend.call("hipfftSetWorkArea", self._handle, work.pointer)
         pointers = address(inputs[0], case.input), address(outputs[0], case.output)
         if self._transform is None:
-            backend.call_directly(
-                "hipfftXtExec", *map(c_void_p, (int(self._handle), *pointers)), direction(case)
-            )
+            backend.call_directly("hipfftXtExec", *map(c_void_p, (int(self._handle), *pointers)), direction(case))
         else:
             sign = () if case.kind.is_real else (direction(case),)
             backend.call(f"hipfftExec{self._transform}", self._handle, *pointers, *sign)

@@ -66,9 +66,7 @@ def load_hipfft(library: str | None) -> tuple[Any, ctypes.CDLL]:
     wanted = str(chosen.resolve()) if chosen else None
     loaded = [path for path in after if path == wanted or Path(path).name.startswith("libhipfft.so")]
     if len(loaded) != 1 or wanted not in (None, loaded[0]):
-        raise UsageError(
-            f"hip-python loaded {', '.join(loaded or set(after) - before)}, not {wanted or 'hipFFT'}"
-        )
+        raise UsageError(f"hip-python loaded {', '.join(loaded or set(after) - before)}, not {wanted or 'hipFFT'}")
     return hipfft, ctypes.CDLL(loaded[0])
 
 
@@ -76,6 +74,4 @@ def _point_version_10_at(path: Path) -> None:
     with suppress(ImportError):
         paths: Any = importlib.import_module("rocm.bindings.util.paths")
         usual = paths.get_library_path
-        paths.get_library_path = lambda name, *rest: (
-            os.fsencode(path) if name == "hipfft" else usual(name, *rest)
-        )
+        paths.get_library_path = lambda name, *rest: os.fsencode(path) if name == "hipfft" else usual(name, *rest)

@@ -20,9 +20,7 @@ def find_in(place: str | Path, stem: str) -> Path | None:
     if path.is_file():
         return path if path.name.startswith(f"lib{stem}") else None
     for folder in (path, path / "lib", path / "lib64"):
-        found = sorted(
-            (file for file in folder.glob(f"lib{stem}.so*") if file.is_file()), key=lambda f: len(f.name)
-        )
+        found = sorted((file for file in folder.glob(f"lib{stem}.so*") if file.is_file()), key=lambda f: len(f.name))
         if found:
             return found[0]
     return None

@@ -36,9 +36,7 @@ class PocketfftPlan:
         if case.scale != 1:
             result *= case.scale
         views = case.output.views(outputs)
-        for view, part in zip(
-            views, [result] if len(views) == 1 else [result.real, result.imag], strict=True
-        ):
+        for view, part in zip(views, [result] if len(views) == 1 else [result.real, result.imag], strict=True):
             view[...] = part
 
     def _transform(self, values: np.ndarray) -> np.ndarray:

@@ -22,16 +22,12 @@ _KINDS = {Kind.COMPLEX_FORWARD: 0, Kind.COMPLEX_INVERSE: 1, Kind.REAL_FORWARD: 2
 _PRECISIONS = {Precision.SINGLE: 0, Precision.DOUBLE: 1, Precision.HALF: 2}
 _ARRAY_TYPES = {ArrayType(word): number for number, word in enumerate(("CI", "CP", "R", "HI", "HP"))}
 _IN_PLACE, _NOT_IN_PLACE = 0, 1
-INSTALL_ADVICE = (
-    "Install ROCm's FFT libraries, set ROCM_PATH or give --library; with no AMD GPU, use --emulator"
-)
+INSTALL_ADVICE = "Install ROCm's FFT libraries, set ROCM_PATH or give --library; with no AMD GPU, use --emulator"
 
 
 def load_rocfft(library: str | None) -> ctypes.CDLL:
     installed = filter(None, [rocm_installation("rocfft"), "librocfft.so.0", "librocfft.so.1"])
-    return load_first(
-        [chosen_file(library, "rocfft")] if library else installed, "rocfft_setup", INSTALL_ADVICE
-    )
+    return load_first([chosen_file(library, "rocfft")] if library else installed, "rocfft_setup", INSTALL_ADVICE)
 
 
 def open_hip_space(library: ctypes.CDLL) -> HipSpace:
@@ -65,9 +61,7 @@ class Rocfft:
 
     def call(self, function: str, *arguments: object) -> None:
         if status := getattr(self._library, function)(*arguments):
-            raise LibraryError(
-                f"{function} returned rocfft_status_{_STATUSES.get(status, 'unknown')} ({status})"
-            )
+            raise LibraryError(f"{function} returned rocfft_status_{_STATUSES.get(status, 'unknown')} ({status})")
 
     def create(self, thing: str, cleanup: ExitStack, *arguments: object) -> c_void_p:
         """`rocfft_<thing>_create`, with its `_destroy` left to `cleanup`."""

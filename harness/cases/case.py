@@ -21,7 +21,7 @@ class Word(str, Enum):
     """An enum whose members are plain strings to a plug-in, in comparisons and in formatting."""
 
     __str__ = str.__str__
-    __format__ = str.__format__
+    __format__ = str.__format__  # type: ignore[assignment]
     __hash__ = str.__hash__
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import runpy
 from dataclasses import dataclass
 from functools import cache
@@ -10,6 +11,7 @@ from harness.cases.suite import Suite
 from harness.paths import SUITES_FOLDER
 
 MANUAL = "manual"  # the suite of cases that were given by token
+NODE_ID = re.compile(rf"(?:.*/)?{SUITES_FOLDER.name}/\w+\.py::(?P<suite>\w+)\[(?P<token>[^]]+)\]")
 
 
 @dataclass(frozen=True)

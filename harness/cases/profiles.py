@@ -29,9 +29,7 @@ class Profile:
         shapes = [shape for shape in suite.shapes if math.prod(shape) <= self.max_points]
         if suite.name in self.whole_suites:
             return (scenario for shape in shapes for scenario in suite.rule(shape))
-        shapes = (
-            _spread(sorted(shapes, key=math.prod), self.shapes) or sorted(suite.shapes, key=math.prod)[:1]
-        )
+        shapes = _spread(sorted(shapes, key=math.prod), self.shapes) or sorted(suite.shapes, key=math.prod)[:1]
         listed = [scenario for shape in shapes for scenario in suite.rule(shape)]
         small = [scenario for scenario in listed if _footprint(scenario) <= 16 * self.max_points]
         return self._cover(small or sorted(listed, key=_footprint)[:4])

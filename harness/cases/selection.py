@@ -36,6 +36,7 @@ class Keyword:
 class Criteria:
     profile: str | None = None
     suites: tuple[str, ...] = ()
+    within: tuple[str, ...] = ()  # the suites that pytest's arguments name, if not all
     filter: str | None = None
     keyword: Keyword | None = None
     given: tuple[tuple[str, Scenario], ...] = ()  # (suite, scenario), by token or by node id
@@ -48,8 +49,12 @@ class Criteria:
 
     @property
     def profile_name(self) -> str:
-        narrowed = self.suites or self.always or self.keyword or (self.filter, self.sample) != (None, None)
-        return self.profile or ("full" if narrowed or self.given else "smoke")
+        return self.profile or ("full" if self.is_narrowed else "smoke")
+
+    @property
+    def is_narrowed(self) -> bool:
+        chosen = self.profile or self.suites or self.within or self.always or self.keyword or self.given
+        return bool(chosen) or (self.filter, self.sample) != (None, None)
 
 
 @dataclass(frozen=True)
@@ -76,7 +81,7 @@ class _Selector:
     def select(self) -> Selection:
         criteria = self._criteria
         candidates: Iterable[tuple[str, Scenario]] = criteria.given
-        from_suites = bool(criteria.suites or criteria.profile) or not criteria.given
+        from_suites = bool(criteria.suites or criteria.within or criteria.profile) or not criteria.given
         if from_suites:
             candidates = (*criteria.given, *self._named_by_id()) if self._only_ids() else self._all()
         kept = (self._keep(suite, scenario) for suite, scenario in candidates)
@@ -101,7 +106,7 @@ class _Selector:
         return (
             self._filter is not None
             and self._criteria.profile_name == "full"
-            and not self._criteria.suites
+            and not (self._criteria.suites or self._criteria.within)
             and all(p.count("/") == 2 and not {"*", "?"} & set(p) for p in self._filter.positive)
         )
 
@@ -112,9 +117,7 @@ class _Selector:
             if suite == MANUAL or suite in catalog().suites:
                 scenario = read_scenario(token)
                 if scenario.token != token:
-                    raise TokenError(
-                        f"--filter needs a token in full; --token takes short ones:\n  {scenario.token}"
-                    )
+                    raise TokenError(f"--filter needs a token in full; --token takes short ones:\n  {scenario.token}")
                 yield suite, scenario
 
     def _all(self) -> Iterator[tuple[str, Scenario]]:
@@ -132,7 +135,8 @@ class _Selector:
                 yield suite.name, scenario
 
     def _suites(self) -> list[Suite]:
-        known = catalog().suites
+        within = self._criteria.within
+        known = {name: suite for name, suite in catalog().suites.items() if name in within or not within}
         if not self._criteria.suites:
             return list(known.values())
         wanted = set()

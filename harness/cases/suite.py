@@ -45,7 +45,7 @@ def powers(base: int, highest: int, lowest: int = 1) -> list[int]:
 
 def either_side(*rules: LayoutRule) -> tuple[tuple[LayoutRule, LayoutRule], ...]:
     """Input and output each range over the rules, independently."""
-    return tuple(itertools.product(rules, repeat=2))
+    return tuple(itertools.product(rules, rules))
 
 
 def both_sides(*rules: LayoutRule) -> tuple[tuple[LayoutRule, LayoutRule], ...]:
@@ -77,9 +77,7 @@ class Grid:
                     for in_place, source, target in arrangements:
                         if callbacks and (source.array_type.is_planar or target.array_type.is_planar):
                             continue
-                        case = Case(
-                            kind, shape, precision, in_place, source.batch, source, target, scale, callbacks
-                        )
+                        case = Case(kind, shape, precision, in_place, source.batch, source, target, scale, callbacks)
                         yield Scenario((case,))
 
     def _arrangements(self, kind: Kind, shape: Shape) -> Iterator[tuple[bool, Layout, Layout]]:

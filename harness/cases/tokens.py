@@ -34,9 +34,7 @@ def read_scenario(token: str) -> Scenario:
 
 def read_case(token: str) -> Case:
     if len(token) > MAX_TOKEN_CHARACTERS:
-        raise TokenError(
-            f"a token of {len(token):,} characters is over the limit of {MAX_TOKEN_CHARACTERS:,}"
-        )
+        raise TokenError(f"a token of {len(token):,} characters is over the limit of {MAX_TOKEN_CHARACTERS:,}")
     words = _Words(token)
     kind = Kind(words.choose(("complex", "real")) + "_" + words.choose(("forward", "inverse")))
     words.choose(("len",))

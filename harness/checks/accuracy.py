@@ -54,7 +54,8 @@ class Comparison:
         )
 
     def element_limits(self, limits: Limits) -> np.ndarray:
-        return error_unit(self.case) * (limits.d * self.rms + limits.p * self.expected.peaks)
+        scale: np.ndarray = limits.d * self.rms + limits.p * self.expected.peaks
+        return error_unit(self.case) * scale
 
 
 def compare(case: Case, output: np.ndarray, expected: Expected) -> Comparison:

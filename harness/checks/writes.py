@@ -18,9 +18,7 @@ def check_output_written(observation: Observation) -> list[Finding]:
     if not unwritten.any():
         return []
     place = describe_place(bits.shape, int(np.argmax(unwritten)))
-    message = (
-        f"{np.count_nonzero(unwritten)} of {bits.size} output scalars were never written, first at {place}"
-    )
+    message = f"{np.count_nonzero(unwritten)} of {bits.size} output scalars were never written, first at {place}"
     return [Finding(Check.OUTPUT_WRITTEN, message)]
 
 

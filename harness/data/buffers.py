@@ -87,9 +87,7 @@ class Stage:
             start += region.size
         count = case.input.array_type.buffer_count
         self._inputs = self._buffers[:count]
-        self._outputs = (
-            self._inputs if case.in_place else self._buffers[count:][: case.output.array_type.buffer_count]
-        )
+        self._outputs = self._inputs if case.in_place else self._buffers[count:][: case.output.array_type.buffer_count]
         self._work = self._buffers[-1] if work_bytes else None
         self._input_views = case.input.scalar_views([buffer.data for buffer in self._inputs])
         self._output_views = case.output.scalar_views([buffer.data for buffer in self._outputs])
@@ -129,9 +127,7 @@ class Stage:
     def _poison_row_padding(self) -> None:
         layout, buffer = self._case.output, self._outputs[0]
         starts = np.array(layout.offsets[0])
-        for extent, stride in zip(
-            (layout.batch, *layout.shape[:-1]), (layout.distance, *layout.strides), strict=False
-        ):
+        for extent, stride in zip((layout.batch, *layout.shape[:-1]), (layout.distance, *layout.strides), strict=False):
             starts = np.add.outer(starts, np.arange(extent) * (stride if extent > 1 else 0))
         length = layout.shape[-1]
         padding = np.add.outer(starts, np.arange(length, 2 * (length // 2 + 1)) * layout.strides[-1])
@@ -173,6 +169,4 @@ def _strays(buffer: _Buffer) -> list[Stray]:
     size = len(buffer.data)
     inside = (places >= 0) & (places < size)
     groups = ((True, places[places < 0][::-1]), (False, places[inside]), (True, places[places >= size]))
-    return [
-        Stray(buffer.name, guard, len(found), int(found[0]), size) for guard, found in groups if len(found)
-    ]
+    return [Stray(buffer.name, guard, len(found), int(found[0]), size) for guard, found in groups if len(found)]

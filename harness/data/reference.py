@@ -46,9 +46,7 @@ class Problem:
 
     @property
     def nbytes(self) -> int:
-        return (
-            _OVERHEAD_BYTES + self.input.nbytes + (self.expected.high.nbytes * 3 // 2 if self.expected else 0)
-        )
+        return _OVERHEAD_BYTES + self.input.nbytes + (self.expected.high.nbytes * 3 // 2 if self.expected else 0)
 
 
 class ReferenceCache:

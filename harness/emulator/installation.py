@@ -62,7 +62,10 @@ class Installation:
         folders = [*first_folders, self.stand_in, self.rocm / "lib"]
         return [
             str(self.rocm / "lib" / "ld-linux-x86-64.so.2"),
-            *("--library-path", os.pathsep.join([*map(str, folders), os.environ.get("LD_LIBRARY_PATH", "/lib")])),
+            *(
+                "--library-path",
+                os.pathsep.join([*map(str, folders), os.environ.get("LD_LIBRARY_PATH", "/lib")]),
+            ),
             *("--argv0", sys.executable),
             os.path.realpath(sys.executable),
         ]

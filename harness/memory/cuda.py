@@ -48,14 +48,10 @@ class CudaSpace:
         self._call("cuMemFree_v2", c_void_p(pointer))
 
     def upload(self, pointer: int, source: np.ndarray) -> None:
-        self._call(
-            "cuMemcpyHtoD_v2", c_void_p(pointer), c_void_p(source.ctypes.data), c_size_t(source.nbytes)
-        )
+        self._call("cuMemcpyHtoD_v2", c_void_p(pointer), c_void_p(source.ctypes.data), c_size_t(source.nbytes))
 
     def download(self, target: np.ndarray, pointer: int) -> None:
-        self._call(
-            "cuMemcpyDtoH_v2", c_void_p(target.ctypes.data), c_void_p(pointer), c_size_t(target.nbytes)
-        )
+        self._call("cuMemcpyDtoH_v2", c_void_p(target.ctypes.data), c_void_p(pointer), c_size_t(target.nbytes))
 
     def synchronize(self) -> None:
         self._call("cuCtxSynchronize")

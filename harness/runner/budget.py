@@ -20,6 +20,10 @@ class Need(NamedTuple):
     device: int
 
 
+def usable_host_bytes() -> int:
+    return int(_USABLE_SHARE * available_bytes())
+
+
 def plan_bytes(case: Case) -> int:
     """A guess at a plan's tables and work area. Bluestein's algorithm pads to as much as four times."""
     padding = 4 if max(map(largest_prime_factor, case.lengths)) > 17 else 1
@@ -37,7 +41,7 @@ class Budget:
     @classmethod
     def of(cls, settings: Settings, identity: Identity) -> Budget:
         lanes = settings.workers * settings.repro_processes
-        host = settings.host_bytes or int(_USABLE_SHARE * available_bytes())
+        host = settings.host_bytes or usable_host_bytes()
         if identity.device_bytes is None or identity.emulated:
             return cls(host // lanes, None, 2 if identity.emulated else 1)
         device = settings.device_bytes or int(_USABLE_SHARE * identity.device_bytes)

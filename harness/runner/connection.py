@@ -56,8 +56,8 @@ class Connection(Protocol):
     def kill(self) -> None: ...
 
 
-def connect(choice: BackendChoice, arena: Arena) -> Connection:
-    return InProcess(arena) if choice.in_process else ChildProcess(choice, arena)
+def connect(choice: BackendChoice, arena: Arena, worker: str) -> Connection:
+    return InProcess(arena) if choice.in_process else ChildProcess(choice, arena, worker)
 
 
 def _value_of(reply: list[Any]) -> Any:
@@ -90,13 +90,15 @@ class InProcess:
 class ChildProcess:
     """A spawned child in a process group of its own, so that whatever it starts dies with it."""
 
-    def __init__(self, choice: BackendChoice, arena: Arena) -> None:
+    def __init__(self, choice: BackendChoice, arena: Arena, worker: str) -> None:
         self._echoes = bool(choice.launcher)  # a launcher's findings are what the user came for
         self._channel, far_end = socket.socketpair()
         lifeline, self._lifeline = os.pipe()
         try:
             descriptors = (far_end.fileno(), arena.fd)
             command, environment = python_command(choice, "harness.runner.child", list(map(str, descriptors)))
+            if worker != "main":  # a backend may choose its GPU by this, in a replay too
+                environment["PYTEST_XDIST_WORKER"] = worker
             self._process = subprocess.Popen(
                 [*choice.launcher, *command],
                 env=environment,

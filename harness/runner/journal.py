@@ -15,7 +15,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from harness.backends.identity import Identity
 from harness.errors import UsageError
 from harness.paths import cache_folder
 
@@ -44,7 +43,7 @@ def create_journal(folder: Path | None, manifest: Mapping[str, Any]) -> Path:
         (folder / MANIFEST).write_text(json.dumps({"format": FORMAT, "tool": "fftcheck", **manifest}, indent=1))
     except OSError as error:
         raise UsageError(
-            f"cannot write a journal in {folder or cache_folder()}: {error.strerror}. Give another folder with --journal"
+            f"cannot write a journal in {folder or cache_folder()}: {error.strerror}. See --journal"
         ) from None
     return folder.absolute()
 
@@ -72,7 +71,7 @@ class LaneJournal:
         self._lifetimes = 0
         self._fd: int | None = None
 
-    def start_lifetime(self, identity: Identity) -> None:
+    def start_lifetime(self, fields: Mapping[str, object]) -> None:
         self.close()
         path = self._folder / f"{self._worker}.{self._lifetimes}.jsonl"
         self._lifetimes += 1
@@ -80,7 +79,7 @@ class LaneJournal:
             self._fd = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
         except OSError as error:
             raise JournalError(f"cannot write {path}: {error.strerror}") from None
-        self.write("start", {"backend": identity.to_json()})
+        self.write("start", fields)
 
     def write(self, event: str, fields: Mapping[str, object]) -> None:
         assert self._fd is not None

@@ -45,16 +45,10 @@ class Outcome:
 
 
 class Lane:
-    def __init__(
-        self,
-        settings: Settings,
-        worker: str = "main",
-        journal: LaneJournal | None = None,
-        references: ReferenceCache | None = None,
-    ) -> None:
+    def __init__(self, settings: Settings, worker: str, references: ReferenceCache) -> None:
         """Raises UsageError if the backend cannot start."""
-        self._settings, self._worker, self._journal = settings, worker, journal
-        self._references = references or ReferenceCache()
+        self._settings, self._worker, self._references = settings, worker, references
+        self.journal: LaneJournal | None = None
         self._arena = Arena()
         self._life: Lifetime | None = None
         try:
@@ -64,7 +58,7 @@ class Lane:
             raise
 
     def _start(self) -> Lifetime:
-        self._life = Lifetime(self._settings, self._arena, self._journal)
+        self._life = Lifetime(self._settings, self._arena, self._worker)
         return self._life
 
     def _living_child(self) -> Lifetime:
@@ -80,7 +74,7 @@ class Lane:
         step = what if isinstance(what, Step) else Step(life.steps, what)
         scenario = read_scenario(step.case.token)
         result = Result(*step.case, Status.PASSED, worker=self._worker)
-        life.begin(step, self._settings.timeout_for(scenario.elements))
+        life.begin(step, self._settings.timeout_for(scenario.elements), self.journal)
         evidence, spoiled = None, False
         try:
             life.close_due(step.before)
@@ -114,7 +108,10 @@ class Lane:
     def _run_scenario(
         self, life: Lifetime, scenario: Scenario, result: Result, witness: Witness | None
     ) -> tuple[Result, Evidence | None]:
-        for status, why_not in ((Status.UNSUPPORTED, life.why_unsupported), (Status.SKIPPED, life.why_too_big)):
+        for status, why_not in (
+            (Status.UNSUPPORTED, life.why_unsupported),
+            (Status.SKIPPED, life.why_too_big),
+        ):
             for case in scenario.cases:
                 if reason := why_not(case):
                     return replace(result, status=status, message=reason), None
@@ -149,6 +146,10 @@ class Lane:
         fingerprint = Fingerprint(component_hash(values.reshape(-1, values.shape[-1])), Digest.of(output))
         return replace(result, errors=errors, output_hash=fingerprint.output.hash, fingerprint=fingerprint)
 
+    @property
+    def has_child(self) -> bool:
+        return self._life is not None
+
     def discard_child(self) -> None:
         """The next case gets a fresh one."""
         if self._life:
@@ -162,5 +163,5 @@ class Lane:
         finally:
             self.discard_child()
             self._arena.close()
-            if self._journal:
-                self._journal.close()
+            if self.journal:
+                self.journal.close()

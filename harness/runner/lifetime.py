@@ -24,9 +24,9 @@ _START_SECONDS = 300
 
 
 class Lifetime:
-    def __init__(self, settings: Settings, arena: Arena, journal: LaneJournal | None) -> None:
+    def __init__(self, settings: Settings, arena: Arena, worker: str) -> None:
         choice = settings.backend
-        self.connection = connect(choice, arena)
+        self.connection = connect(choice, arena, worker)
         self.connection.begin(None if choice.launcher else _START_SECONDS)
         try:
             fields = self.connection.request("start", choice.name, choice.options, choice.library, choice.emulator)
@@ -40,15 +40,17 @@ class Lifetime:
         self.is_on_device = self.identity.device_bytes is not None
         self.steps = 0
         self.check, self.activity = Check.PLAN, "starting"  # what to blame for an error or a crash
-        self._settings, self._journal = settings, journal
+        self._settings = settings
+        self._journal: LaneJournal | None = None
         self._budget = Budget.of(settings, self.identity)
         self._pool = Pool(settings.keep_plans)
         self._handles = itertools.count()
         self._in_closed_scenario = False
 
-    def begin(self, step: Step, seconds: float | None) -> None:
-        if self._journal and not self.steps:
-            self._journal.start_lifetime(self.identity)
+    def begin(self, step: Step, seconds: float | None, journal: LaneJournal | None) -> None:
+        if journal and not self.steps:
+            self._journal = journal
+            journal.start_lifetime({"backend": self.identity.to_json()})
         self._step = step
         self._moment = step.before
         self.steps += 1

@@ -71,7 +71,7 @@ class Result:
     @classmethod
     def from_wire(cls, wire: dict[str, Any]) -> Result:
         errors, fingerprint = wire["errors"], wire["fingerprint"]
-        decoded = {
+        decoded: dict[str, Any] = {
             "status": Status(wire["status"]),
             "errors": errors and Errors(*errors),
             "fingerprint": fingerprint and Fingerprint(fingerprint[0], Digest(*fingerprint[1])),

@@ -22,24 +22,25 @@ class Runner:
         self,
         settings: Settings,
         worker: str = "main",
-        journal: Path | None = None,
         references: ReferenceCache | None = None,
     ) -> None:
         """Raises UsageError if the backend cannot start."""
         self._worker = worker
         self.reason_to_stop: str | None = None
         references = references or ReferenceCache()
-        self._lanes = [Lane(settings, worker, journal and LaneJournal(journal, worker), references)]
+        self._lanes = [Lane(settings, worker, references)]
         self.identity = self._lanes[0].identity
         twin = replace(settings, fingerprints=False)
-        self._lanes += [Lane(twin, worker, None, references) for _ in range(settings.repro_processes - 1)]
+        self._lanes += [Lane(twin, worker, references) for _ in range(settings.repro_processes - 1)]
+
+    def record_in(self, journal: Path) -> None:
+        """Twins run the same cases, so one lane's record serves for all."""
+        self._lanes[0].journal = LaneJournal(journal, self._worker)
 
     def run(self, what: Selected | Step, witness: Witness | None = None) -> Result:
         """A step says when its plan is destroyed; for a plain case the pool decides."""
         try:
-            first, *twins = (
-                lane.run(what, witness if lane is self._lanes[0] else None) for lane in self._lanes
-            )
+            first, *twins = (lane.run(what, witness if lane is self._lanes[0] else None) for lane in self._lanes)
             return _compared(first, twins)
         except (BackendGone, JournalError) as error:
             self.reason_to_stop = message = str(error)
@@ -49,6 +50,11 @@ class Runner:
             lane.discard_child()
         selected = what.case if isinstance(what, Step) else what
         return Result(*selected, Status.ERROR, message, worker=self._worker)
+
+    @property
+    def has_child(self) -> bool:
+        """False once a case has cost the child its life, until the next one starts another."""
+        return self._lanes[0].has_child
 
     def close(self, gracefully: bool = True) -> list[str]:
         """What went wrong as the children ended."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 DEFAULT_KEEP_PLANS = 16
 
@@ -29,6 +29,14 @@ class Settings:
     epsilons: dict[str, float] = field(default_factory=dict)  # by precision; selects rocfft-test's formulas
     fingerprints: bool = False
     repro_processes: int = 1
+
+    def with_backend(self, name: str) -> Settings:
+        return replace(self, backend=replace(self.backend, name=name))
+
+    def in_fresh_children(self) -> Settings:
+        """For reruns, which mean nothing in a process that has already run other cases."""
+        backend = replace(self.backend, in_process=False)
+        return replace(self, backend=backend, fingerprints=False, repro_processes=1)
 
     def timeout_for(self, elements: int) -> float | None:
         if self.case_timeout is not None:

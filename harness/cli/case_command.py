@@ -1,0 +1,34 @@
+"""`fftcheck case`: one case, without pytest, with the checks and the input that it has in a suite."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness.cases.catalog import MANUAL
+from harness.cases.selection import Selected
+from harness.cases.surroundings import read_pasted
+from harness.cli.parsing import Parser, enter_emulator_if_needed, say
+from harness.plugin.options import add_backend_options, add_judging_options
+from harness.plugin.reading import read_settings
+from harness.plugin.run import Run
+from harness.report import terminal
+from harness.report.evidence import Witness
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = Parser("fftcheck case", description=__doc__)
+    parser.add_argument("token", metavar="TOKEN", help="short or in full; a gtest id or a log line will do")
+    add_backend_options(parser.add_argument)
+    add_judging_options(parser.add_argument, ("-v", "--verbose"))
+    options = parser.parse_args(arguments)
+    token, settings = read_pasted(options.token).token, read_settings(options)
+    enter_emulator_if_needed(settings.backend, ["case", *arguments])
+    run = Run(options, settings)
+    say(terminal.header(run.record.identity, token))
+    witness = Witness(options.fft_verbose, options.dump and Path(options.dump))
+    run.add(run.runner.run(Selected(MANUAL, token), witness if witness.is_wanted else None))
+    run.record.troubles += run.runner.close()
+    exit_code = run.finish()
+    say([*witness.take().splitlines(), *terminal.case_summary(run.record), terminal.last_line(run.record)])
+    return exit_code

@@ -1,0 +1,155 @@
+"""`fftcheck db`: look after repro databases."""
+
+from __future__ import annotations
+
+import time
+from argparse import Namespace
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from harness.cases.patterns import Filter
+from harness.cli.parsing import Parser, say
+from harness.diagnose.clusters import find_clusters
+from harness.errors import UsageError
+from harness.plugin.options import number
+from harness.report.json_report import changed_rows, read_report
+from harness.report.record import ExitCode
+from harness.report.terminal import describe_clusters, plural
+from harness.repro.difference import compare_builds
+from harness.repro.mismatch import describe_mismatch
+from harness.repro.second_opinion import Stability
+from repro_db.reading import read_rows
+from repro_db.rows import Context, Row
+from repro_db.store import Store
+
+_SHOWN = 10
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = Parser("fftcheck db", description=__doc__)
+    actions = parser.add_subparsers(required=True, metavar="ACTION")
+    adders = {}
+    for action in (show, diff, merge, accept, prune):
+        sub = actions.add_parser(action.__name__, help=action.__doc__, description=action.__doc__)
+        sub.set_defaults(action=action)
+        sub.add_argument("file", metavar="FILE", type=Path)
+        adders[action] = sub.add_argument
+    adders[show]("--rows", action="store_true", help="print every row's token and hashes")
+    adders[diff]("other", metavar="OTHER", type=Path, nargs="?", help="the newer file")
+    for side in ("old", "new"):
+        adders[diff](f"--{side}", metavar="LABEL_OR_VERSION", help=f"the {side} build")
+    adders[diff]("--all", action="store_true", help=f"list every changed case, not the first {_SHOWN}")
+    adders[merge]("sources", metavar="SOURCE", type=Path, nargs="+")
+    adders[accept]("report", metavar="REPORT.json", type=Path)
+    for name in ("backend", "library-version", "device", "label"):
+        adders[prune](f"--{name}", help="rows with exactly this")
+    adders[prune]("--tokens", metavar="PATTERN", help="rows whose token matches, in gtest's filter syntax")
+    adders[prune]("--older-than", metavar="DAYS", type=number(float, 0), help="rows stored earlier than this")
+    adders[prune]("--unverified", action="store_true", help="rows that were never checked for accuracy")
+    adders[prune]("--dry-run", action="store_true", help="only count them")
+    options = parser.parse_args(arguments)
+    return int(options.action(options))
+
+
+def show(options: Namespace) -> ExitCode:
+    """List the builds in FILE."""
+    rows = read_rows(options.file)
+    builds: dict[Context, list[Row]] = defaultdict(list)
+    for row in rows:
+        builds[row.context].append(row)
+    print(f"{options.file}: {plural(len(rows), 'row')}")
+    for context, own in builds.items():
+        print(f"{context}: {plural(len(own), 'row')}, {sum(row.verified for row in own):,} checked for accuracy")
+        if last := max(row.stored_at for row in own):
+            print(f"  hash {context.hash_version}, generator {context.generator_version}, last stored {_day(last)}")
+        say(f"  build id {build}" for build in sorted({row.build_id for row in own} - {""}))
+        for row in own if options.rows else ():
+            print(" ", row.token, "input", *row.fingerprint.input_hash, "output", *row.fingerprint.output.hash)
+    return ExitCode.OK
+
+
+def _day(seconds: int) -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime(seconds))
+
+
+def diff(options: Namespace) -> ExitCode:
+    """Compare FILE with OTHER, or two builds in FILE."""
+    old = read_rows(options.file)
+    differences = compare_builds(old, read_rows(options.other) if options.other else old, options.old, options.new)
+    for each in differences:
+        say([f"old: {each.old}", f"new: {each.new}"])
+        counts = f"{len(each.same)} same, {len(each.changed)} changed"
+        print(f"{counts}, {each.only_old} only in the old, {each.only_new} only in the new")
+        say(describe_clusters(find_clusters([new.token for _, new in each.changed], each.same), None))
+        _list_mismatches(each.changed, options.all)
+    if any(each.changed for each in differences):
+        return ExitCode.FAILED
+    return ExitCode.OK if any(each.same for each in differences) else ExitCode.NOTHING_EXECUTED
+
+
+def _list_mismatches(pairs: list[tuple[Row, Row]], everything: bool) -> None:
+    shown = pairs if everything else pairs[:_SHOWN]
+    say(f"{new.token}: {describe_mismatch(old.fingerprint, new.fingerprint)}" for old, new in shown)
+    if len(shown) < len(pairs):
+        print(f"... and {len(pairs) - len(shown):,} more; --all lists them")
+
+
+def merge(options: Namespace) -> ExitCode:
+    """Add the rows of each SOURCE to FILE. A row that is there already is never overwritten."""
+    for source in options.sources:  # refuse a bad one before anything is written
+        Store(source).close()
+    any_conflict = False
+    with closing(Store(options.file, writable=True)) as target:
+        for source in options.sources:
+            added, conflicts = target.add(read_rows(source))
+            print(f"{source}: {plural(added, 'row')} added, {plural(len(conflicts), 'conflict')}")
+            _list_mismatches(conflicts, everything=True)
+            any_conflict |= bool(conflicts)
+    return ExitCode.FAILED if any_conflict else ExitCode.OK
+
+
+def accept(options: Namespace) -> ExitCode:
+    """Take a report's changed bits as the new baseline in FILE."""
+    report = read_report(options.report)
+    if not report.get("repro"):
+        raise UsageError(f"{options.report} is from a run without --repro-db")
+    try:
+        changed = changed_rows(report)
+        wrong = {c["token"] for c in report["cases"] if c["repro"] == "changed" and c["failed_checks"] != ["repro"]}
+    except (KeyError, TypeError, ValueError) as error:
+        raise UsageError(f"{options.report} is damaged: {error!r}") from None
+    refused = {row.token: "its bits do not repeat" for row, stability in changed if stability == Stability.UNSTABLE}
+    refused |= dict.fromkeys(wrong, "it failed other checks too")
+    accepted = [row for row, _ in changed if row.token not in refused]
+    Store(options.file).close()  # a mistyped name must not make a new file
+    with closing(Store(options.file, writable=True)) as store:
+        store.replace(accepted)
+    say(f"refused, since {reason}: {token}" for token, reason in refused.items())
+    print(f"{plural(len(accepted), 'row')} accepted, {len(refused):,} refused")
+    return ExitCode.FAILED if refused else ExitCode.OK
+
+
+def prune(options: Namespace) -> ExitCode:
+    """Remove the rows of FILE that meet all the given conditions."""
+    fields = {name: getattr(options, name) for name in ("backend", "library_version", "device", "label")}
+    fields = {name: value for name, value in fields.items() if value is not None}
+    if not (fields or options.tokens or options.unverified or options.older_than is not None):
+        raise UsageError("say which rows to remove (see `fftcheck db prune --help`)")
+    tokens = Filter(options.tokens or "*")
+    with closing(Store(options.file)) as store:
+        rows = list(store.rows())
+    doomed = [
+        row
+        for row in rows
+        if all(getattr(row.context, name) == value for name, value in fields.items())
+        and tokens.matches(row.token)
+        and not (options.unverified and row.verified)
+        and (options.older_than is None or row.stored_at <= time.time() - options.older_than * 86400)
+    ]
+    if doomed and not options.dry_run:
+        with closing(Store(options.file, writable=True)) as store:
+            store.remove(doomed)
+    print(f"{len(doomed):,} of {plural(len(rows), 'row')} {'would be ' * options.dry_run}removed")
+    return ExitCode.OK

@@ -1,0 +1,36 @@
+"""`fftcheck hash`: an array's two hashes, REAL IMAG, in decimal."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from harness.cli.parsing import Parser
+from harness.errors import UsageError
+from repro_db.hashing import buffer_hash, component_hash
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = Parser("fftcheck hash", description=__doc__)
+    parser.add_argument("file", metavar="FILE.npy", type=Path)
+    parser.add_argument("--pairs", action="store_true", help="the last axis is (real, imaginary), as for complex half")
+    options = parser.parse_args(arguments)
+    try:
+        # Mapped, so that a header which lies about the size allocates nothing. Nothing is unpickled.
+        array = np.lib.format.open_memmap(options.file, "r")
+    except OSError as error:
+        raise UsageError(f"cannot read {options.file}: {error.strerror}") from None
+    except (ValueError, EOFError) as error:
+        raise UsageError(f"{options.file} is not a whole .npy file of numbers: {error}") from None
+    try:
+        hashes = buffer_hash(array)
+    except TypeError as error:
+        raise UsageError(f"{options.file}: {error}") from None
+    if options.pairs:
+        if array.dtype.kind != "f" or array.shape[-1:] != (2,):
+            raise UsageError(f"--pairs needs real numbers with a last axis of 2, not {array.dtype} {array.shape}")
+        hashes = component_hash(np.ascontiguousarray(array, array.dtype.newbyteorder("=")).reshape(-1, 2))
+    print(*hashes)
+    return 0

@@ -1,0 +1,54 @@
+"""The `fftcheck` command. Each subcommand's module is imported only when it is the one asked for."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from harness import __version__
+from harness.errors import UsageError, did_you_mean
+from repro_db.rows import StoreError
+
+COMMANDS = {
+    "run": "run the selected cases, under pytest",
+    "case": "run one case",
+    "list": "print the selected cases",
+    "hash": "print the two hashes of a .npy file",
+    "db": "show, diff, merge, accept or prune repro databases",
+    "order": "hunt, record, import, replay or minimize order dependence",
+    "emulator": "install real rocFFT on the CPU, or show its status",
+}
+_USAGE_ERROR, _INTERRUPTED, _BROKEN_PIPE = 4, 2, 141
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        code = _dispatch(arguments)
+        sys.stdout.flush()
+        return code
+    except (UsageError, StoreError) as error:
+        print(f"fftcheck: error: {error}", file=sys.stderr)
+        return _USAGE_ERROR
+    except KeyboardInterrupt:
+        print("fftcheck: interrupted", file=sys.stderr)
+        return _INTERRUPTED
+    except BrokenPipeError:  # as in `fftcheck list | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _BROKEN_PIPE
+
+
+def _dispatch(arguments: list[str]) -> int:
+    if arguments[:1] in (["-h"], ["--help"]):
+        listed = "".join(f"\n  {name:10}{job}" for name, job in COMMANDS.items())
+        print(f"usage: fftcheck COMMAND [OPTIONS]\n{listed}\n\n`fftcheck COMMAND --help` lists a command's options.")
+        return 0
+    if arguments[:1] == ["--version"]:
+        print(f"fftcheck {__version__}")
+        return 0
+    name, *rest = arguments if arguments and not arguments[0].startswith("-") else ["run", *arguments]
+    if name not in COMMANDS:
+        raise UsageError(f"unknown command '{name}'{did_you_mean(name, COMMANDS)}; choose {', '.join(COMMANDS)}")
+    return int(importlib.import_module(f"harness.cli.{name}_command").main(rest))

@@ -1,0 +1,35 @@
+"""What the commands share in reading their arguments."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any, NoReturn
+
+from harness.emulator.installation import Installation
+from harness.errors import UsageError
+from harness.runner.launch import python_command
+from harness.runner.settings import BackendChoice
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords | {"allow_abbrev": False})
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see `{self.prog} --help`)")
+
+
+def say(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(line, flush=True)
+
+
+def enter_emulator_if_needed(choice: BackendChoice, arguments: Sequence[str]) -> None:
+    """Without a child, this very process must be one that can load rocFFT. So it starts over as one."""
+    if choice.in_process and choice.emulator and not Installation.find().hosts_this_process:
+        command, environment = python_command(choice, "harness.cli.main", arguments)
+        sys.stdout.flush()
+        os.execve(command[0], command, environment)

@@ -1,0 +1,37 @@
+"""The plugin's entry. It does nothing unless pytest is pointed at `suites`."""
+
+from __future__ import annotations
+
+import pytest
+
+from harness.plugin import options
+from harness.plugin.collection import usage_errors
+from harness.plugin.controller import Controller
+from harness.plugin.targets import read_targets
+from harness.plugin.worker import Worker
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add = parser.getgroup("fftcheck").addoption
+    options.add_backend_options(add)
+    options.add_selection_options(add)
+    options.add_judging_options(add, ("--fft-verbose",))
+    options.add_run_options(add)
+    parser.addini("fftcheck_command", "set by `fftcheck run`, whose only tests are the suites", "bool", default=False)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if config.option.help:
+        return
+    with usage_errors():
+        if hasattr(config, "workerinput"):
+            if assignment := config.workerinput.get("fftcheck"):
+                config.pluginmanager.register(Worker.under_xdist(config, assignment))
+            return
+        is_command = config.getini("fftcheck_command")
+        arguments = config.option.file_or_dir if is_command else config.args
+        targets = read_targets(arguments, config.invocation_params.dir, ours_only=is_command)
+        if targets is not None:
+            config.pluginmanager.register(Controller(config, targets))
+        elif config.option.backend or config.option.token or config.option.suite or config.option.profile:
+            raise pytest.UsageError("fftcheck's options apply to its suites: run `pytest suites` or `fftcheck run`")

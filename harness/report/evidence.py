@@ -1,0 +1,165 @@
+"""What --verbose prints and --dump writes about one case. The levels are rocfft-test's."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from harness.cases.case import Case, Layout
+from harness.checks.limits import LIMITS, error_unit
+from harness.data.buffers import buffer_bytes
+from harness.memory.host import format_bytes
+from harness.runner.trial import Evidence
+from repro_db.hashing import component_hash
+
+_SHOWN_ROWS = 64
+_MAX_NAME = 200  # of the 255 bytes that a file's name may have
+
+
+class Witness:
+    def __init__(self, level: int, dump: Path | None) -> None:
+        self._level, self._dump = level, dump
+        self._lines: list[str] = []
+
+    @property
+    def is_wanted(self) -> bool:
+        return bool(self._level or self._dump)
+
+    def __call__(self, evidence: Evidence) -> None:
+        with np.errstate(all="ignore"):
+            self._lines += _describe(evidence, self._level) if self._level else []
+        if self._dump:
+            self._lines.append(f"arrays written to {_write_arrays(evidence, self._dump)}")
+
+    def take(self) -> str:
+        text, self._lines = "\n".join(self._lines), []
+        return text
+
+
+def _describe(evidence: Evidence, level: int) -> Iterator[str]:
+    case, values, output = evidence.case, evidence.problem.input, evidence.observation.output
+    reference = _reference(evidence)
+    yield f"Token: {case.token}"
+    yield f"buffers: {', '.join(map(format_bytes, buffer_bytes(case)))}"
+    for name, array in (("input", values), ("output", output)):
+        real, imaginary = component_hash(array.reshape(-1, array.shape[-1]))
+        yield f"{name} hash: {real} {imaginary}"
+    bad = _bad_elements(evidence)
+    if level >= 2:
+        yield _norms("output", output)
+        if evidence.comparison:
+            errors, l2_limit = evidence.comparison.errors(), LIMITS[case.precision].c * error_unit(case)
+            yield f"relative error: L2 {errors.l2:.6g} (limit {l2_limit:.3g}), Linf {errors.linf:.6g}"
+            places = [_place(index, bad.shape) for index in np.flatnonzero(bad)[:16]]
+            yield f"elements over the limit: {bad.sum()}{'; the first: ' if places else ''}{', '.join(places)}"
+    if level >= 3:
+        yield _norms("input", values)
+        if reference is not None:
+            yield _norms("reference", reference)
+    if level >= 4:
+        yield from _parameters(case)
+    if level >= 3:
+        yield from _tables(values if level >= 4 else None, reference if level >= 4 else None, output, bad)
+    if level >= 6:
+        for number, buffer in enumerate(evidence.observation.flat_output):
+            yield f"flat output buffer {number}, gaps included (NaN where nothing was written):"
+            yield np.array2string(buffer, threshold=4096, edgeitems=256, max_line_width=110)
+
+
+def _reference(evidence: Evidence) -> np.ndarray | None:
+    expected = evidence.problem.expected
+    return None if expected is None else expected.high.reshape(evidence.observation.output.shape)
+
+
+def _bad_elements(evidence: Evidence) -> np.ndarray:
+    output, comparison = evidence.observation.output, evidence.comparison
+    good = np.isfinite(output)
+    if comparison:
+        limits = comparison.element_limits(LIMITS[evidence.case.precision])
+        good = np.abs(output - _reference(evidence)) <= limits.reshape(-1, *[1] * (output.ndim - 1))
+    bad: np.ndarray = ~good.all(axis=-1)
+    return bad
+
+
+def _norms(name: str, array: np.ndarray) -> str:
+    wide = array.astype(np.float64).reshape(-1)
+    return f"{name} norms: L2 {np.linalg.norm(wide):.9g}, Linf {np.abs(wide).max():.9g}"
+
+
+def _parameters(case: Case) -> Iterator[str]:
+    def side(layout: Layout) -> str:
+        steps = f"strides {layout.strides}, distance {layout.distance}, offsets {layout.offsets}"
+        return f"{layout.array_type} {layout.shape}, {steps}"
+
+    placement = "in place" if case.in_place else "out of place"
+    yield f"{case.kind}, lengths {case.lengths}, {case.precision}, {placement}, batch {case.batch}, scale {case.scale}"
+    yield f"input layout: {side(case.input)}"
+    yield f"output layout: {side(case.output)}"
+
+
+def _place(flat_index: int, shape: tuple[int, ...]) -> str:
+    entry, *index = map(int, np.unravel_index(flat_index, shape))
+    return f"({entry}, {index})"
+
+
+def _tables(
+    values: np.ndarray | None, reference: np.ndarray | None, output: np.ndarray, bad: np.ndarray
+) -> Iterator[str]:
+    """Side by side where the shapes agree, which they do not for a real transform's input."""
+    digits = np.finfo(output.dtype).precision + 2
+    columns = {"input": values, "reference": reference, "output": output}
+    if values is not None and values.shape[:-1] != output.shape[:-1]:
+        yield from _table({"input": values}, np.zeros(values.shape[:-1], bool), digits)
+        del columns["input"]
+    yield from _table({name: array for name, array in columns.items() if array is not None}, bad, digits)
+
+
+def _table(columns: dict[str, np.ndarray], bad: np.ndarray, digits: int) -> Iterator[str]:
+    rows = np.arange(bad.size)
+    if bad.size > _SHOWN_ROWS:
+        edge = _SHOWN_ROWS // 4
+        rows = np.unique(np.concatenate([rows[:edge], np.flatnonzero(bad)[: 2 * edge], rows[-edge:]]))
+    cells = [["(entry, index)", *columns]]
+    for row in map(int, rows):
+        elements = (array.reshape(bad.size, -1)[row] for array in columns.values())
+        numbers = [
+            "".join(f"{float(x):+.{digits}g}{unit}" for x, unit in zip(e, ("", "j"), strict=False)) for e in elements
+        ]
+        cells.append([_place(row, bad.shape), *numbers])
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    previous = -1
+    for row, line in zip([-1, *map(int, rows)], cells, strict=True):
+        if row > previous + 1:
+            yield f"... {row - previous - 1:,} elements left out; --dump writes them all"
+        mark = "  <-- wrong" if row >= 0 and bad.flat[row] else ""
+        yield ("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)) + mark).rstrip()
+        previous = row
+
+
+def _write_arrays(evidence: Evidence, root: Path) -> Path:
+    name = evidence.case.token
+    if len(name) > _MAX_NAME:
+        name = f"{name[:_MAX_NAME]}-{hashlib.sha256(name.encode()).hexdigest()[:12]}"
+    folder = root / name
+    folder.mkdir(parents=True, exist_ok=True)
+    arrays = {
+        "input": evidence.problem.input,
+        "reference": _reference(evidence),
+        "output": evidence.observation.output,
+    }
+    for stem, array in arrays.items():
+        if array is not None:
+            np.save(folder / f"{stem}.npy", _as_numbers(array))
+    for number, buffer in enumerate(evidence.observation.flat_output):
+        np.save(folder / f"output_buffer_{number}.npy", buffer)
+    return folder
+
+
+def _as_numbers(components: np.ndarray) -> np.ndarray:
+    """NumPy has no complex half, so that keeps its last axis of two."""
+    if components.shape[-1] == 1:
+        return components[..., 0]
+    return components if components.itemsize == 2 else components.view(f"c{2 * components.itemsize}")[..., 0]

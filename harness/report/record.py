@@ -1,0 +1,76 @@
+"""All that a run has learned. The terminal summary and the JSON report are two views of it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+from pathlib import Path
+
+from harness.backends.identity import Identity
+from harness.diagnose.clusters import Cluster, find_clusters
+from harness.order.finding import OrderFinding
+from harness.order.minimize import Triage
+from harness.report.commands import Commands
+from harness.repro.baselines import ReproAccount
+from harness.runner.result import Result, Status
+
+
+class ExitCode(IntEnum):
+    """pytest's."""
+
+    OK = 0
+    FAILED = 1
+    INTERRUPTED = 2
+    ERROR = 3
+    USAGE = 4
+    NOTHING_EXECUTED = 5
+
+
+@dataclass
+class RunRecord:
+    identity: Identity
+    commands: Commands
+    seed: int = 0
+    results: list[Result] = field(default_factory=list)
+    findings: list[OrderFinding] = field(default_factory=list)
+    troubles: list[str] = field(default_factory=list)  # the library's or the user's, outside any one case
+    warnings: list[str] = field(default_factory=list)
+    triage: Triage | None = None
+    repro: ReproAccount | None = None
+    journal: Path | None = None
+    interrupted: bool = False
+    seconds: float = 0.0
+
+    @property
+    def counts(self) -> dict[Status, int]:
+        counted = Counter(result.status for result in self.results)
+        return {status: counted[status] for status in Status if counted[status]}
+
+    @cached_property
+    def clusters(self) -> list[Cluster]:
+        """Ask only once the run is over."""
+        return find_clusters(
+            [result.token for result in self.results if result.status.blames_library],
+            [result.token for result in self.results if result.status is Status.PASSED],
+        )
+
+    def limit_untested(self, share: float | None) -> None:
+        untested = sum(count for status, count in self.counts.items() if status.is_untested)
+        if share is not None and untested > share * len(self.results):
+            self.troubles.append(
+                f"{untested:,} of {len(self.results):,} cases were unsupported or skipped, "
+                f"and --max-not-tested allows a share of {share:g}"
+            )
+
+    @property
+    def exit_code(self) -> ExitCode:
+        counts = self.counts
+        if self.interrupted:
+            return ExitCode.INTERRUPTED
+        if Status.ERROR in counts or (self.repro and self.repro.unsaved):
+            return ExitCode.ERROR
+        if self.troubles or any(status.fails_run for status in counts):
+            return ExitCode.FAILED
+        return ExitCode.OK if any(status.was_executed for status in counts) else ExitCode.NOTHING_EXECUTED
