@@ -119,7 +119,7 @@ SUITES = [
         "adhoc_offset",
         "Data that starts inside its buffer",
         [(8,), (17,), (64,), (81,), (8192,), (4, 16), (9, 10), (4, 8, 16)],
-        Grid(precisions=ALL_PRECISIONS, batches=(2,), offsets=(0, 1, 2)),
+        Grid(precisions=ALL_PRECISIONS, batches=(2,), offsets=list(itertools.product(range(3), range(3)))[1:]),
     ),
     Suite(
         "scaling",

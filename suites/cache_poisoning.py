@@ -13,8 +13,9 @@ from harness.cases.validity import why_invalid
 SHAPES = [(16,), (17,), (100,), (4096,), (4, 4), (9, 16), (25, 10), (32, 32), (4, 8, 6)]
 
 
-def problem(kind: Kind, lengths: Shape, precision: Precision = Precision.SINGLE, batch: int = 2, **more: Any) -> Case:
-    return make_case(kind, lengths, precision, batch=batch, **more)
+def problem(kind: Kind, lengths: Shape, **changes: Any) -> Case:
+    fields: dict[str, Any] = {"precision": Precision.SINGLE, "batch": 2} | changes
+    return make_case(kind, lengths, **fields)
 
 
 def one_field_apart(kind: Kind, shape: Shape) -> Iterator[tuple[Case, Case]]:

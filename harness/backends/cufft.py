@@ -9,6 +9,7 @@ from ctypes import byref, c_int, c_size_t, c_void_p
 from pathlib import Path
 
 from harness.backends.advanced_layout import address, direction, why_inexpressible, xt_plan_arguments
+from harness.backends.cufft_callbacks import CufftCallbacks
 from harness.backends.library_files import chosen_file, file_defining, find_in, load_first
 from harness.backends.protocol import LibraryError
 from harness.cases.case import Case, Precision
@@ -29,6 +30,9 @@ class Cufft:
     name = "cufft"
     contract = {
         "work_area": "cufftSetWorkArea",
+        "streams": "cufftSetStream",
+        "callbacks": "cufftXtSetJITCallback",
+        "real_inverse_writes_row_padding": "measured on cuFFT 12.0; the padding lies within the given `onembed`",
     }
 
     def __init__(self, library: str | None = None) -> None:
@@ -40,6 +44,7 @@ class Cufft:
             "Install the CUDA toolkit or NVIDIA's nvidia-cufft wheel, or give the file with --library",
         )
         self.library_files = [file_defining(self._library, "cufftXtMakePlanMany")]
+        self.callbacks = CufftCallbacks(self._library, self.library_files[0], self.memory_space.architecture)
         parts = [c_int() for _ in range(3)]
         for index, part in enumerate(parts):
             self.call("cufftGetProperty", index, byref(part))
@@ -54,7 +59,7 @@ class Cufft:
             return "cuFFT's half precision takes powers of two only"
         if case.kind.is_real and real_and_complex_sides(case)[0].offsets[0] % 2:
             return "cuFFT needs real data aligned like complex data"
-        return None
+        return self.callbacks.why_not(case) if case.callbacks else None
 
     def plan(self, case: Case) -> CufftPlan:
         return CufftPlan(self, case)
@@ -73,6 +78,8 @@ class CufftPlan:
         try:
             if case.auto_allocation is not None:
                 self._call("cufftSetAutoAllocation", self._handle, int(case.auto_allocation))
+            for name, code, kind in backend.callbacks.of(case) if case.callbacks else ():
+                self._call("cufftXtSetJITCallback", self._handle, name, code, c_size_t(len(code)), kind, None)
             self._call("cufftXtMakePlanMany", self._handle, *xt_plan_arguments(case, work_size))
         except (LibraryError, MemoryError):
             self.close()
@@ -84,10 +91,13 @@ class CufftPlan:
         inputs: Sequence[DeviceBuffer],
         outputs: Sequence[DeviceBuffer],
         work: DeviceBuffer | None = None,
+        stream: int | None = None,
     ) -> None:
         case = self._case
         if work:
             self._call("cufftSetWorkArea", self._handle, c_void_p(work.pointer))
+        if stream is not None:
+            self._call("cufftSetStream", self._handle, c_void_p(stream))
         source, target = address(inputs[0], case.input), address(outputs[0], case.output)
         self._call("cufftXtExec", self._handle, c_void_p(source), c_void_p(target), direction(case))
 

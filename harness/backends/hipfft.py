@@ -15,6 +15,7 @@ from harness.backends.advanced_layout import (
     why_inexpressible,
     xt_plan_arguments,
 )
+from harness.backends.hip_callbacks import HipCallbacks, why_no_callbacks
 from harness.backends.hipfft_loading import load_hipfft
 from harness.backends.library_files import file_defining
 from harness.backends.protocol import LibraryError
@@ -31,7 +32,11 @@ _ALLOC_FAILED = 2
 
 class Hipfft:
     name = "hipfft"
-    contract = {"work_area": "hipfftSetWorkArea"}
+    contract = {
+        "work_area": "hipfftSetWorkArea",
+        "streams": "hipfftSetStream",
+        "callbacks": "hipfftXtSetCallback",
+    }
 
     def __init__(self, library: str | None = None) -> None:
         self.bindings, self.library = load_hipfft(library)
@@ -39,13 +44,14 @@ class Hipfft:
         self.library_files = [file_defining(self.library, symbol) for symbol in symbols]
         self.memory_space = open_hip_space(self.library)
         self.device = self.memory_space.device
+        self.callbacks = HipCallbacks(self.library, self.memory_space)
         parts = [c_int() for _ in range(3)]
         for index, part in enumerate(parts):  # by ctypes, since the two bindings disagree on this call
             self.call_directly("hipfftGetProperty", index, byref(part))
         self.version = ".".join(str(part.value) for part in parts)
 
     def why_unsupported(self, case: Case) -> str | None:
-        return why_inexpressible(case)
+        return why_inexpressible(case) or why_no_callbacks(case)
 
     def plan(self, case: Case) -> HipfftPlan:
         return HipfftPlan(self, case)
@@ -77,6 +83,10 @@ class HipfftPlan:
             if case.scale != 1:
                 backend.call("hipfftExtPlanScaleFactor", self._handle, case.scale)
             work_bytes = self._make_plan() if self._transform else self._make_half_plan()
+            # hipFFT keeps the address of each array, not its contents.
+            self._callbacks = backend.callbacks.of(case) if case.callbacks else []
+            for kind, pointers in self._callbacks:
+                backend.call_directly("hipfftXtSetCallback", c_void_p(int(self._handle)), pointers, kind, None)
         except (LibraryError, MemoryError):
             self.close()
             raise
@@ -107,10 +117,13 @@ class HipfftPlan:
         inputs: Sequence[DeviceBuffer],
         outputs: Sequence[DeviceBuffer],
         work: DeviceBuffer | None = None,
+        stream: int | None = None,
     ) -> None:
         backend, case = self._backend, self._case
         if work:
             backend.call("hipfftSetWorkArea", self._handle, work.pointer)
+        if stream is not None:
+            backend.call_directly("hipfftSetStream", c_void_p(int(self._handle)), c_void_p(stream))
         pointers = address(inputs[0], case.input), address(outputs[0], case.output)
         if self._transform is None:
             backend.call_directly("hipfftXtExec", *map(c_void_p, (int(self._handle), *pointers)), direction(case))

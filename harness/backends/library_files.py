@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import ctypes
 import hashlib
+import importlib
 import os
 import struct
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from harness.errors import UsageError
 
@@ -51,6 +53,13 @@ def load_first(candidates: Iterable[str | Path], symbol: str, remedy: str) -> ct
             raise UsageError(f"{candidate} does not define {symbol}. {remedy}")
         return library
     raise UsageError(f"{'; '.join(errors)}. {remedy}")
+
+
+def import_library(module: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise UsageError(f"{error}. Install it into the environment that fftcheck runs in") from None
 
 
 def mapped_files() -> list[tuple[int, int, str]]:

@@ -15,7 +15,10 @@ class Pocketfft:
     name = "pocketfft"
     version = np.__version__
     library_files = (_pocketfft_umath.__file__,)
-    contract = {"any_in_place_real_layout": "the whole input is read before any output is written"}
+    contract = {
+        "any_in_place_real_layout": "the whole input is read before any output is written",
+        "ignores_imaginary_edges": "the notes of numpy.fft.irfft",
+    }
 
     def __init__(self) -> None:
         self.device = processor_name()

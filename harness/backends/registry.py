@@ -26,6 +26,11 @@ BUILT_IN = {
     "cufft": "harness.backends.cufft:Cufft",
     "fftw": "harness.backends.fftw:Fftw",
     "pocketfft": "harness.backends.pocketfft:Pocketfft",
+    "vkfft": "harness.backends.vkfft:Vkfft",
+    **{
+        name: f"harness.backends.array_libraries:{name.title()}"
+        for name in ("numpy", "scipy", "pyfftw", "cupy", "torch", "jax")
+    },
 }
 CHOOSERS = ("auto", "gpu")
 

@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from ctypes import byref, c_double, c_size_t, c_void_p
 
+from harness.backends.hip_callbacks import HipCallbacks, why_no_callbacks
 from harness.backends.library_files import chosen_file, file_defining, load_first, rocm_installation
 from harness.backends.protocol import LibraryError
-from harness.cases.case import ArrayType, Case, Kind, Precision
+from harness.cases.bricks import all_bricks
+from harness.cases.case import ArrayType, Case, Kind, Layout, Precision
 from harness.errors import UsageError
 from harness.memory.device import DeviceBuffer, NoDeviceError
 from harness.memory.hip import HipSpace
@@ -44,6 +46,10 @@ class Rocfft:
     contract = {
         "work_area": "rocfft_execution_info_set_work_buffer",
         "any_in_place_real_layout": "rocfft-test runs such layouts",
+        "streams": "rocfft_execution_info_set_stream",
+        "callbacks": "rocfft_execution_info_set_load_callback",
+        "bricks": "rocfft_brick_create",
+        "ignores_imaginary_edges": "rocfft-test's 1D_hermitian tests",
     }
 
     def __init__(self, library: str | None = None) -> None:
@@ -51,10 +57,22 @@ class Rocfft:
         self.library_files = [file_defining(self._library, "rocfft_setup")]
         self.memory_space = open_hip_space(self._library)
         self.device = self.memory_space.device
+        self.callbacks = HipCallbacks(self._library, self.memory_space)
         self.call("rocfft_setup")
         text = ctypes.create_string_buffer(256)
         self.call("rocfft_get_version_string", text, c_size_t(len(text)))
         self.version = ".".join(text.value.decode().split(".")[:3])
+
+    def why_unsupported(self, case: Case) -> str | None:
+        if bricks := all_bricks(case):
+            needed, present = 1 + max(brick.device for brick in bricks), self.memory_space.device_count
+            if not hasattr(self._library, "rocfft_brick_create"):
+                return "this rocFFT is older than bricks"
+            if needed > present:
+                return f"the case needs {needed} devices, and there are {present}"
+            if case.callbacks:
+                return "rocFFT's callbacks are for plans on one device"
+        return why_no_callbacks(case)
 
     def plan(self, case: Case) -> RocfftPlan:
         return RocfftPlan(self, case)
@@ -90,6 +108,9 @@ class RocfftPlan:
             backend.call("rocfft_plan_get_work_buffer_size", self._plan, byref(work_size))
             self.work_bytes = 0 if case.auto_allocation else work_size.value
             self._info = backend.create("execution_info", lasting)
+            callbacks = backend.callbacks.of(case) if case.callbacks else []
+            for role, (_, pointers) in zip(("load", "store"), callbacks, strict=False):
+                backend.call(f"rocfft_execution_info_set_{role}_callback", self._info, pointers, None, c_size_t(0))
             self._cleanup = lasting.pop_all()
 
     def _describe(self, cleanup: ExitStack) -> c_void_p:
@@ -114,13 +135,25 @@ class RocfftPlan:
         )
         if case.scale != 1:
             self._backend.call("rocfft_plan_description_set_scale_factor", description, c_double(case.scale))
+        for role, side in (("in", source), ("out", target)):
+            if side.bricks:
+                self._backend.call(f"rocfft_plan_description_add_{role}field", description, self._field(side, cleanup))
         return description
+
+    def _field(self, side: Layout, cleanup: ExitStack) -> c_void_p:
+        field = self._backend.create("field", cleanup)
+        for brick in side.bricks:
+            lists = (_sizes(numbers[::-1]) for numbers in (brick.lower, brick.upper, brick.strides))
+            handle = self._backend.create("brick", cleanup, *lists, c_size_t(len(brick.lower)), brick.device)
+            self._backend.call("rocfft_field_add_brick", field, handle)
+        return field
 
     def execute(
         self,
         inputs: Sequence[DeviceBuffer],
         outputs: Sequence[DeviceBuffer],
         work: DeviceBuffer | None = None,
+        stream: int | None = None,
     ) -> None:
         call = self._backend.call
         if work:
@@ -130,6 +163,8 @@ class RocfftPlan:
                 c_void_p(work.pointer),
                 c_size_t(work.nbytes),
             )
+        if stream is not None:
+            call("rocfft_execution_info_set_stream", self._info, c_void_p(stream))
         call("rocfft_execute", self._plan, _pointers(inputs), _pointers(outputs), self._info)
 
     def close(self) -> None:
@@ -141,4 +176,4 @@ def _sizes(numbers: Sequence[int]) -> ctypes.Array[c_size_t]:
 
 
 def _pointers(buffers: Sequence[DeviceBuffer]) -> ctypes.Array[c_void_p]:
-    return (c_void_p * 2)(*(buffer.pointer for buffer in buffers))
+    return (c_void_p * max(2, len(buffers)))(*(buffer.pointer for buffer in buffers))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
 
@@ -65,6 +65,26 @@ def join(numbers: Sequence[int]) -> str:
 
 
 @dataclass(frozen=True)
+class Brick:
+    """A block of (batch, *shape) in a buffer of its own. `lower` is inclusive, and `upper` exclusive."""
+
+    lower: Shape
+    upper: Shape
+    strides: Shape
+    device: int
+    rank: int = 0  # under MPI
+
+    @property
+    def extents(self) -> Shape:
+        return tuple(high - low for low, high in zip(self.lower, self.upper, strict=True))
+
+    def __str__(self) -> str:
+        rank = f"_rank_{self.rank}" if self.rank else ""
+        corners = f"lower_{join(self.lower)}_upper_{join(self.upper)}"
+        return f"brick_{corners}_stride_{join(self.strides)}{rank}_dev_{self.device}"
+
+
+@dataclass(frozen=True)
 class Layout:
     """Where one side's elements lie: offset + entry * distance + sum of index * stride.
 
@@ -77,8 +97,20 @@ class Layout:
     distance: int
     offsets: Shape
     batch: int
+    bricks: tuple[Brick, ...] = ()  # if any, they say where the data lies, and the steps above do not
 
     @property
+    def buffer_count(self) -> int:
+        return len(self.bricks) or self.array_type.buffer_count
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        """Its parts of a token, without their `i` or `o`. Many cases of a suite share one layout."""
+        if self.bricks:
+            return (f"field_{'_'.join(map(str, self.bricks))}",)
+        return f"stride_{join(self.strides)}_{self.array_type}", f"dist_{self.distance}", f"offset_{join(self.offsets)}"
+
+    @cached_property
     def span(self) -> int:
         """Elements from the first to the last, both included."""
         inner = sum((extent - 1) * stride for extent, stride in zip(self.shape, self.strides, strict=True))
@@ -96,25 +128,19 @@ class Layout:
         Real data gives one real view, and interleaved data one complex view. Planar data gives the real and
         the imaginary part. So does interleaved half precision, for which NumPy has no complex type.
         """
+        parts = [self.scalar_view(buffer, offset) for buffer, offset in zip(buffers, self.offsets, strict=False)]
         if self.array_type.scalars_per_element == 2 and buffers[0].itemsize > 2:
-            pairs = self.scalar_views(buffers)[0]
-            return [pairs.view(f"c{2 * pairs.itemsize}")[..., 0]]
-        return [part[..., k] for part in self.scalar_views(buffers) for k in range(part.shape[-1])]
+            return [parts[0].view(f"c{2 * buffers[0].itemsize}")[..., 0]]
+        return [part[..., k] for part in parts for k in range(part.shape[-1])]
 
-    def scalar_views(self, buffers: Sequence[np.ndarray]) -> list[np.ndarray]:
-        """One view a buffer, of shape (batch, *shape, scalars per element) and the buffer's own type."""
+    def scalar_view(self, buffer: np.ndarray, offset: int) -> np.ndarray:
+        """Of shape (batch, *shape, scalars per element), and of the buffer's own type."""
         width = self.array_type.scalars_per_element
-        shape = (self.batch, *self.shape, width)
-        views: list[np.ndarray] = []
-        for buffer, offset in zip(buffers, self.offsets, strict=False):
-            step = width * buffer.itemsize
-            # An axis of length 1 may carry a stride that no array could have.
-            strides = [
-                stride * step if extent > 1 else 0
-                for extent, stride in zip(shape, (self.distance, *self.strides), strict=False)
-            ]
-            views.append(np.ndarray(shape, buffer.dtype, buffer, offset * step, (*strides, buffer.itemsize)))
-        return views
+        shape, step = (self.batch, *self.shape, width), width * buffer.itemsize
+        # An axis of length 1 may carry a stride that no array could have.
+        steps = zip(shape, (self.distance, *self.strides), strict=False)
+        strides = [stride * step if extent > 1 else 0 for extent, stride in steps]
+        return np.ndarray(shape, buffer.dtype, buffer, offset * step, (*strides, buffer.itemsize))
 
 
 @dataclass(frozen=True)
@@ -132,6 +158,7 @@ class Case:
     callbacks: str | None = None  # "CB" or "JITCB"
     auto_allocation: bool | None = None  # None leaves the work area to the backend's habit
     variants: tuple[tuple[str, str], ...] = ()  # sorted by key, without defaults
+    gpus: int = 1  # over which the library itself is to split the work
 
     @property
     def size(self) -> int:
@@ -146,19 +173,28 @@ class Case:
     def is_planar(self) -> bool:
         return self.input.array_type.is_planar or self.output.array_type.is_planar
 
+    @property
+    def copies(self) -> int:
+        """How many plans of the problem run at once."""
+        return int(self.variant("threads") or self.variant("streams") or 1) if self.variants else 1
+
+    def with_batch(self, batch: int) -> Case:
+        """The same logical problem. Its layout may no longer be valid."""
+        source, target = replace(self.input, batch=batch), replace(self.output, batch=batch)
+        return replace(self, batch=batch, input=source, output=target)
+
+    @property
+    def with_all_copies(self) -> Case:
+        """The copies are judged as one case, with their batches end to end."""
+        return self if self.copies == 1 else self.with_batch(self.batch * self.copies)
+
     def variant(self, key: str) -> str | None:
         return dict(self.variants).get(key)
 
     @cached_property
     def token(self) -> str:
-        source, target = self.input, self.output
-        token = (
-            f"{self.kind}_len_{join(self.lengths)}_{self.precision}_{'ip' if self.in_place else 'op'}"
-            f"_batch_{self.batch}_istride_{join(source.strides)}_{source.array_type}"
-            f"_ostride_{join(target.strides)}_{target.array_type}"
-            f"_idist_{source.distance}_odist_{target.distance}"
-            f"_ioffset_{join(source.offsets)}_ooffset_{join(target.offsets)}"
-        )
+        token = f"{self.kind}_len_{join(self.lengths)}_{self.precision}_{'ip' if self.in_place else 'op'}"
+        token += f"_batch_{self.batch}{_layout_words(self.input, self.output)}"
         pairs = list(self.variants)
         if self.callbacks:
             token += f"_{self.callbacks}"
@@ -166,6 +202,8 @@ class Case:
             token += "_scale"
             if self.scale != TOKEN_SCALE:
                 pairs.append(("factor", repr(self.scale).replace("+", "")))  # a plus joins two cases
+        if self.gpus > 1:
+            token += f"_multigpu_{self.gpus}"
         if self.auto_allocation is not None:
             token += f"_autoallocation_{'on' if self.auto_allocation else 'off'}"
         for key, value in sorted(pairs):
@@ -174,3 +212,11 @@ class Case:
 
     def __str__(self) -> str:
         return self.token
+
+
+def _layout_words(source: Layout, target: Layout) -> str:
+    if source.bricks or target.bricks:
+        sides = [(side, layout.words) for side, layout in (("i", source), ("o", target))]
+        return "".join(f"_{side}{words[part]}" for part in range(3) for side, words in sides if words[part:])
+    a, b = source.words, target.words
+    return f"_i{a[0]}_o{b[0]}_i{a[1]}_o{b[1]}_i{a[2]}_o{b[2]}"

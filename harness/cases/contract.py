@@ -6,8 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from harness.cases.bricks import all_bricks
 from harness.cases.case import Case, Kind, Word
 from harness.cases.validity import has_two_to_one_layout
+from harness.cases.variants import VARIANTS
 from harness.errors import UsageError, did_you_mean
 
 
@@ -21,6 +23,20 @@ class Clause(Word):
     CALLBACKS = "callbacks"
     ANY_IN_PLACE_REAL_LAYOUT = "any_in_place_real_layout"
     EFFORT = "effort"
+    STREAMS = "streams"
+    BRICKS = "bricks"
+    CALL_FORMS = "call_forms"
+    # Promises
+    IGNORES_IMAGINARY_EDGES = "ignores_imaginary_edges"
+    REAL_INVERSE_KEEPS_INPUT = "real_inverse_keeps_input"
+
+
+_LACKS = {
+    Clause.EFFORT: "the backend has no planning effort to choose",
+    Clause.STREAMS: "the backend takes no stream",
+    Clause.CALL_FORMS: "the backend is no array library",
+    Clause.IGNORES_IMAGINARY_EDGES: "the backend does not promise to ignore imaginary DC and Nyquist parts",
+}
 
 
 @dataclass(frozen=True)
@@ -44,11 +60,18 @@ class Contract:
         return clause in self.sources
 
     def keeps_input(self, case: Case) -> bool:
-        return not (case.in_place or case.kind is Kind.REAL_INVERSE or Clause.OVERWRITES_INPUT in self)
+        if case.in_place or Clause.OVERWRITES_INPUT in self:
+            return False
+        return case.kind is not Kind.REAL_INVERSE or Clause.REAL_INVERSE_KEEPS_INPUT in self
 
     def may_write_row_padding(self, case: Case) -> bool:
-        """Whether a real output row may be used up to 2h scalars, as an in-place row always may."""
-        return case.kind is Kind.REAL_INVERSE and Clause.REAL_INVERSE_WRITES_ROW_PADDING in self
+        """Whether output rows that are laid out as in place, 2h scalars apart, may be used as in place."""
+        return (
+            Clause.REAL_INVERSE_WRITES_ROW_PADDING in self
+            and case.kind is Kind.REAL_INVERSE
+            and case.output.strides[-2:] == (2 * case.input.shape[-1], 1)
+            and not case.output.bricks
+        )
 
     def why_out_of_reach(self, case: Case) -> str | None:
         """Why the case needs an ability that was not declared."""
@@ -56,8 +79,15 @@ class Contract:
             return "the backend takes no callbacks"
         if case.auto_allocation is False and Clause.WORK_AREA not in self:
             return "the backend takes no work area from its caller"
-        if case.variant("effort") and Clause.EFFORT not in self:
-            return "the backend has no planning effort to choose"
+        for key, _ in case.variants:
+            if (needed := VARIANTS[key].needs) and Clause(needed) not in self:
+                return _LACKS[Clause(needed)]
+        if case.gpus > 1:
+            return "fftcheck does not drive a library's own split over GPUs"
+        if bricks := all_bricks(case):
+            if any(brick.rank for brick in bricks):
+                return "fftcheck does not run MPI ranks"
+            return None if Clause.BRICKS in self else "the backend takes no bricks"
         if (
             case.in_place
             and case.kind.is_real

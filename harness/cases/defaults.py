@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from harness.cases.case import ArrayType, Case, Kind, Layout, Precision, Shape
+from harness.cases.case import ArrayType, Brick, Case, Kind, Layout, Precision, Shape
 
 DEFAULT_TYPES = {
     Kind.COMPLEX_FORWARD: (ArrayType.COMPLEX_INTERLEAVED, ArrayType.COMPLEX_INTERLEAVED),
@@ -27,6 +27,7 @@ class Side:
     distance: int = 0
     offsets: Shape = (0, 0)
     array_type: ArrayType | None = None
+    bricks: tuple[Brick, ...] = ()
 
 
 PACKED = Side()
@@ -48,7 +49,7 @@ def make_layout(side: Side, default_type: ArrayType, lengths: Shape, batch: int,
     extents = room if len(shape) == 1 else shape
     distance = side.distance or max(extent * stride for extent, stride in zip(extents, strides, strict=False))
     offsets = side.offsets if len(side.offsets) > 1 or array_type.is_planar else (*side.offsets, 0)
-    return Layout(array_type, shape, strides, distance, offsets, batch)
+    return Layout(array_type, shape, strides, distance, offsets, batch, side.bricks)
 
 
 def make_case(

@@ -19,6 +19,8 @@ def largest_prime_factor(number: int) -> int:
 
 
 def layout_class(case: Case, layout: Layout) -> str:
+    if layout.bricks:
+        return "bricks"
     axes = [stride for stride, extent in zip(layout.strides, layout.shape, strict=True) if extent > 1]
     if case.batch > 1 and axes and layout.distance < min(axes):
         return "inner-batched"

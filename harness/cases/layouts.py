@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from harness.cases.case import ArrayType, Shape
 from harness.cases.defaults import PACKED, Side, hermitian_shape
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(NamedTuple):
     """What a rule may know about the side that it lays out."""
 
     array_type: ArrayType
@@ -85,6 +84,17 @@ def padded(row: int = 0, plane: int = 0, entry: int = 0, step: int = 1) -> Layou
             extents[-2] += plane
         side = nest(extents, range(len(extents)), step)
         return Side(side.strides, side.distance + entry * problem.unit)
+
+    return rule
+
+
+def sub_array(*margins: int, step: int = 1) -> LayoutRule:
+    """A corner of an array that is larger by these margins along its last axes."""
+
+    def rule(problem: Problem) -> Side:
+        *outer, last = margins[-len(problem.lengths) :]
+        extents = [room + margin for room, margin in zip(problem.room, (*outer, last * problem.unit), strict=True)]
+        return nest((problem.batch, *extents), range(len(extents) + 1), step)
 
     return rule
 

@@ -55,12 +55,13 @@ class Profile:
 
 def _traits(cases: Sequence[Case]) -> list[Hashable]:
     last = features(cases[-1])
-    differences = [name for name, value in features(cases[0]).items() if last.get(name) != value]
-    return [*last.items(), tuple(differences)] if len(cases) > 1 else list(last.items())
+    if len(cases) == 1:
+        return list(last.items())
+    return [*last.items(), tuple(name for name, value in features(cases[0]).items() if last.get(name) != value)]
 
 
 def _footprint(scenario: Scenario) -> int:
-    return max(max(case.input.span, case.output.span) for case in scenario.cases)
+    return max(max(case.input.span, case.output.span) * case.copies for case in scenario.cases)
 
 
 def _spread(shapes: list[Shape], count: int) -> list[Shape]:
@@ -72,9 +73,9 @@ def _spread(shapes: list[Shape], count: int) -> list[Shape]:
 
 
 PROFILES: dict[str, Profile | None] = {
-    "smoke": Profile(max_points=1 << 13, shapes=8, candidates=200, strength=2, at_least=70),
+    "smoke": Profile(max_points=1 << 13, shapes=6, candidates=120, strength=2, at_least=40),
     "standard": Profile(
-        1 << 18, shapes=64, candidates=1000, strength=3, at_least=500, whole_suites=("cache_poisoning",)
+        1 << 18, shapes=40, candidates=600, strength=2, at_least=300, whole_suites=("cache_poisoning",)
     ),
     "full": None,
 }

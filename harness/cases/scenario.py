@@ -21,7 +21,7 @@ class Scenario:
 
     @property
     def token(self) -> str:
-        return JOINER.join(case.token for case in self.cases)
+        return JOINER.join([case.token for case in self.cases])
 
     @property
     def is_closed(self) -> bool:

@@ -12,11 +12,13 @@ from harness.cases.case import Shape
 from harness.cases.catalog import MANUAL, catalog
 from harness.cases.patterns import ACCURACY_TEST, REPRO_TEST, Filter, gtest_id, spelled_lengths
 from harness.cases.profiles import PROFILES
-from harness.cases.sampling import roll
+from harness.cases.sampling import Odds, roll
 from harness.cases.scenario import Scenario
 from harness.cases.suite import Suite
 from harness.cases.tokens import TokenError, read_scenario
 from harness.errors import did_you_mean
+
+DEFAULT_RANDOM_CASES = 10
 
 
 class Selected(NamedTuple):
@@ -40,7 +42,8 @@ class Criteria:
     filter: str | None = None
     keyword: Keyword | None = None
     given: tuple[tuple[str, Scenario], ...] = ()  # (suite, scenario), by token or by node id
-    sample: float | None = None
+    odds: Odds | None = None
+    random_cases: int = DEFAULT_RANDOM_CASES  # in each random suite
     always: tuple[str, ...] = ()
     max_elements: int | None = None
     shard: tuple[int, int] | None = None
@@ -54,7 +57,7 @@ class Criteria:
     @property
     def is_narrowed(self) -> bool:
         chosen = self.profile or self.suites or self.within or self.always or self.keyword or self.given
-        return bool(chosen) or (self.filter, self.sample) != (None, None)
+        return bool(chosen) or (self.filter, self.odds) != (None, None)
 
 
 @dataclass(frozen=True)
@@ -126,8 +129,12 @@ class _Selector:
         for suite in self._suites():
             if self._filter and not self._filter.may_match(suite.name, None):
                 continue
-            if profile:
-                scenarios: Iterable[Scenario] = profile.scenarios(suite)
+            scenarios: Iterable[Scenario]
+            if suite.draw:
+                most_points = profile.max_points if profile else math.inf
+                scenarios = suite.random_scenarios(self._criteria.seed, self._criteria.random_cases, most_points)
+            elif profile:
+                scenarios = profile.scenarios(suite)
             else:
                 shapes = (shape for shape in suite.shapes if self._wants(suite, shape))
                 scenarios = (scenario for shape in shapes for scenario in suite.rule(shape))
@@ -168,7 +175,13 @@ class _Selector:
         if criteria.keyword and not criteria.keyword.matches(f"{suite}[{token}]"):
             return None
         always = [pattern.matches(test_id) for pattern in self._always]  # all of them, for the warnings
-        if criteria.sample is not None and not any(always) and roll(criteria.seed, token) >= criteria.sample:
+        odds = criteria.odds
+        if (
+            odds
+            and suite != MANUAL
+            and not any(always)
+            and roll(criteria.seed, token) >= odds.of(suite, scenario.cases[-1])
+        ):
             return None
         return Selected(suite, token)
 

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 
 from harness.cases.case import Case, Kind, Layout, Precision, Shape
 from harness.cases.defaults import DEFAULT_TYPES, PLANAR_FORM, Side, make_layout
 from harness.cases.layouts import LayoutRule, Problem, packed
+from harness.cases.sampling import roll
 from harness.cases.scenario import Scenario
 from harness.cases.validity import why_invalid
 
@@ -22,6 +25,7 @@ IN_PLACE = (True,)
 OUT_OF_PLACE = (False,)
 
 ScenarioRule = Callable[[Shape], Iterable[Scenario]]
+Draw = Callable[[Callable[[], float], float], Scenario]  # from a source of chance, and a size to stay near
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,20 @@ class Suite:
     shapes: Sequence[Shape]
     rule: ScenarioRule
     mixes_shapes: bool = False  # a scenario may also hold larger or permuted lengths
+    draw: Draw | None = None
+
+    @classmethod
+    def of_random(cls, name: str, purpose: str, draw: Draw) -> Suite:
+        return cls(name, purpose, (), lambda _: (), draw=draw)
+
+    def random_scenarios(self, seed: int, count: int, most_points: float = math.inf) -> list[Scenario]:
+        """A larger count gives the same ones first."""
+        rolls = (roll(seed, f"{self.name} {number}") for number in itertools.count())
+        drawn: dict[Scenario, None] = {}
+        for _ in range(4 * count if self.draw else 0):
+            if self.draw and len(drawn) < count:
+                drawn[self.draw(rolls.__next__, most_points)] = None
+        return list(drawn)
 
 
 def product(*axes: Iterable[int]) -> list[Shape]:
@@ -65,19 +83,23 @@ class Grid:
     placements: Sequence[bool] = IN_PLACE + OUT_OF_PLACE
     layouts: Sequence[tuple[LayoutRule, LayoutRule]] = both_sides(packed)
     planar: bool = True
-    offsets: Sequence[int] = (0,)
+    offsets: Sequence[tuple[int, int]] = ((0, 0),)  # of the input and of the output
     scales: Sequence[float] = (1.0,)
     callbacks: Sequence[str | None] = (None,)
+    variants: Sequence[Mapping[str, str]] = ({},)
 
     def __call__(self, shape: Shape) -> Iterator[Scenario]:
+        variants = [tuple(sorted(form.items())) for form in self.variants]
+        by_types: dict[object, list[tuple[bool, Layout, Layout]]] = {}  # a complex inverse has its forward's
         for kind in self.kinds:
-            arrangements = list(self._arrangements(kind, shape))
-            for precision in self.precisions:
-                for callbacks, scale in itertools.product(self.callbacks, self.scales):
-                    for in_place, source, target in arrangements:
-                        if callbacks and (source.array_type.is_planar or target.array_type.is_planar):
-                            continue
-                        case = Case(kind, shape, precision, in_place, source.batch, source, target, scale, callbacks)
+            arrangements = by_types.get(DEFAULT_TYPES[kind]) or list(self._arrangements(kind, shape))
+            by_types[DEFAULT_TYPES[kind]] = arrangements
+            for precision, callbacks, scale in itertools.product(self.precisions, self.callbacks, self.scales):
+                for (in_place, source, target), form in itertools.product(arrangements, variants):
+                    case = Case(
+                        kind, shape, precision, in_place, source.batch, source, target, scale, callbacks, None, form
+                    )
+                    if not (callbacks and case.is_planar):
                         yield Scenario((case,))
 
     def _arrangements(self, kind: Kind, shape: Shape) -> Iterator[tuple[bool, Layout, Layout]]:
@@ -85,23 +107,20 @@ class Grid:
         for batch, in_place in itertools.product(sorted(batches, reverse=True), self.placements):
             problems = [Problem(usual, shape, batch, in_place) for usual in DEFAULT_TYPES[kind]]
             pairs: dict[tuple[Layout, ...], None] = {}  # two rules can agree, at batch 1 above all
-            for rules in self.layouts:
-                sides = [self._layouts(rule, problem) for rule, problem in zip(rules, problems, strict=True)]
+            for rules, offsets in itertools.product(self.layouts, self.offsets):
+                sides = map(_layouts, rules, problems, offsets, (self.planar,) * 2)
                 pairs.update(dict.fromkeys(itertools.product(*sides)))
             for source, target in pairs:
                 if not why_invalid(Case(kind, shape, Precision.SINGLE, in_place, batch, source, target)):
                     yield in_place, source, target
 
-    def _layouts(self, rule: LayoutRule, problem: Problem) -> list[Layout]:
-        side: Side | None = rule(problem)
-        if side is None:
-            return []
-        usual = problem.array_type
-        layouts = [make_layout(side, usual, problem.lengths, problem.batch, problem.in_place)]
-        if self.planar and usual in PLANAR_FORM:
-            layouts.append(replace(layouts[0], array_type=PLANAR_FORM[usual]))
-        return [
-            replace(layout, offsets=(offset * problem.unit,) * 2) if offset else layout
-            for layout in layouts
-            for offset in self.offsets
-        ]
+
+@lru_cache(maxsize=1024)
+def _layouts(rule: LayoutRule, problem: Problem, offset: int, planar: bool) -> list[Layout]:
+    side = rule(problem)
+    if side is None:
+        return []
+    usual = problem.array_type
+    types = (usual, PLANAR_FORM[usual]) if planar and usual in PLANAR_FORM else (usual,)
+    side = Side(side.strides, side.distance, (offset * problem.unit,) * 2)
+    return [make_layout(side, each, problem.lengths, problem.batch, problem.in_place) for each in types]

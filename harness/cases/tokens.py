@@ -8,19 +8,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NoReturn
 
-from harness.cases.case import TOKEN_SCALE, ArrayType, Case, Kind, Precision, Shape
+from harness.cases.case import TOKEN_SCALE, ArrayType, Brick, Case, Kind, Precision, Shape
 from harness.cases.defaults import PACKED, make_case
 from harness.cases.scenario import JOINER, Scenario
 from harness.cases.validity import why_invalid
-from harness.cases.variants import VARIANTS
+from harness.cases.variants import MAX_COUNT, VARIANTS, Variant
 from harness.errors import UsageError, did_you_mean
 
 MAX_RANK = 3
 MAX_TOKEN_CHARACTERS = 65536
-_LAYOUT_WORDS = ("istride", "ostride", "idist", "odist", "ioffset", "ooffset")
-_OPTIONAL_WORDS = (*_LAYOUT_WORDS, "CB", "JITCB", "scale", "autoallocation", "factor", *VARIANTS)
+_LAYOUT_WORDS = ("istride", "ostride", "idist", "odist", "ioffset", "ooffset", "ifield", "ofield")
+_OPTIONAL_WORDS = (*_LAYOUT_WORDS, "CB", "JITCB", "scale", "multigpu", "autoallocation", "factor", *VARIANTS)
 _ARRAY_TYPES = (*ArrayType, "UN")
-_MULTI_GPU_WORDS = ("ifield", "ofield", "multigpu")
 _NUMBER = re.compile(r"[0-9]+")
 
 
@@ -54,13 +53,14 @@ def _optional_parts(words: _Words, rank: int) -> dict[str, Any]:
     variants = {}
     seen = set()
     while words.remain:
-        if words.next.lower() in _MULTI_GPU_WORDS:
-            words.refuse("multi-GPU tokens are not supported")
         word = words.choose(_OPTIONAL_WORDS)
         part = word.removeprefix("JIT")
         if part in seen:
             words.refuse(f"'{word}' is given twice", back=1)
         seen.add(part)
+        for side in "io":
+            if f"{side}field" in seen and seen & {f"{side}stride", f"{side}dist", f"{side}offset"}:
+                words.refuse(f"a side with '{side}field' takes its layout from the bricks alone", back=1)
         if word in _LAYOUT_WORDS:
             side = "source" if word[0] == "i" else "target"
             parts[side] = replace(parts[side], **_layout_part(words, word[1:], rank))
@@ -72,12 +72,19 @@ def _optional_parts(words: _Words, rank: int) -> dict[str, Any]:
             parts["scale"] = words.factor()
         elif word == "autoallocation":
             parts["auto_allocation"] = words.choose(("on", "off")) == "on"
-        elif (value := words.choose(VARIANTS[word].values)) != VARIANTS[word].default:
+        elif word == "multigpu":
+            parts["gpus"] = words.count()
+        elif (value := words.variant(VARIANTS[word])) != VARIANTS[word].default:
             variants[word] = value
     return parts | {"variants": tuple(sorted(variants.items()))}
 
 
 def _layout_part(words: _Words, name: str, rank: int) -> dict[str, Any]:
+    if name == "field":
+        bricks = [_brick(words, rank)]
+        while words.next.lower() == "brick":
+            bricks.append(_brick(words, rank))
+        return {"bricks": tuple(bricks)}
     if name == "dist":
         return {"distance": words.numbers("a distance", most=1)[0]}
     if name == "offset":
@@ -85,6 +92,22 @@ def _layout_part(words: _Words, name: str, rank: int) -> dict[str, Any]:
     strides = words.numbers("a stride", most=rank)
     array_type = words.choose(_ARRAY_TYPES)
     return {"strides": strides, "array_type": None if array_type == "UN" else ArrayType(array_type)}
+
+
+def _brick(words: _Words, rank: int) -> Brick:
+    words.choose(("brick",))
+    lists = []
+    for name in ("lower", "upper", "stride"):
+        words.choose((name,))
+        lists.append(words.numbers("a number", most=rank + 1))
+        if len(lists[-1]) <= rank:
+            words.refuse(f"'{name}' needs {rank + 1} numbers: one for the batch, and one for each axis")
+    process = 0
+    if words.choose(("rank", "dev")) == "rank":
+        (process,) = words.numbers("a rank", most=1)
+        words.choose(("dev",))
+    lower, upper, strides = lists
+    return Brick(lower, upper, strides, words.numbers("a device", most=1)[0], process)
 
 
 class _Words:
@@ -121,6 +144,15 @@ class _Words:
         if not found:
             self._expected(what)
         return tuple(found)
+
+    def count(self) -> int:
+        (count,) = self.numbers("a count", most=1, least_value=1)
+        if count > MAX_COUNT:
+            self.refuse(f"a count must be at most {MAX_COUNT}", back=1)
+        return count
+
+    def variant(self, variant: Variant) -> str:
+        return self.choose(variant.values) if variant.values else str(self.count())
 
     def factor(self) -> float:
         try:

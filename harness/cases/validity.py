@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from harness.cases.case import ArrayType, Case, Kind, Layout
+from harness.cases.bricks import brick_layout, why_not_a_tiling
+from harness.cases.case import ArrayType, Case, Kind, Layout, Shape
 from harness.cases.defaults import DEFAULT_TYPES, PLANAR_FORM
 
 _OVERLAP_WORK = 10**7  # candidate solutions; about a second
@@ -20,11 +23,22 @@ def why_invalid(case: Case) -> str | None:
             return f"the {name} of {case.kind} must be {allowed}, not {layout.array_type}"
         if len(layout.offsets) < layout.array_type.buffer_count:
             return f"planar {name} needs two offsets, one for each plane"
+        if layout.bricks and (broken := why_not_a_tiling(layout)):
+            return f"in the {name}, {broken}"
     if case.in_place and (broken := _why_not_in_place(case)):
         return broken
     for name, layout in sides:
-        if overlap := _why_overlapping(layout):
-            return f"the {name} overlaps itself: {overlap}"
+        for part in [brick_layout(layout, brick) for brick in layout.bricks] or [layout]:
+            if overlap := _why_overlapping((part.distance, *part.strides), (part.batch, *part.shape)):
+                return f"the {name} overlaps itself: {overlap}"
+    return _why_senseless(case) if case.variants else None
+
+
+def _why_senseless(case: Case) -> str | None:
+    if case.variant("threads") and case.variant("streams"):
+        return "threads and streams do not go together"
+    if case.variant("edges") and (case.kind is not Kind.REAL_INVERSE or len(case.lengths) > 1):
+        return "only a real inverse in one dimension has edges to make dirty"
     return None
 
 
@@ -46,6 +60,9 @@ def has_two_to_one_layout(case: Case) -> bool:
 
 def _why_not_in_place(case: Case) -> str | None:
     source, target = case.input, case.output
+    if source.bricks or target.bricks:
+        same = [brick.device for brick in source.bricks] == [brick.device for brick in target.bricks]
+        return None if same else "in place, both sides need as many bricks, on the same devices"
     if case.kind.is_real:
         real, hermitian = real_and_complex_sides(case)
         if hermitian.array_type is ArrayType.HERMITIAN_PLANAR:
@@ -66,8 +83,9 @@ def _why_not_in_place(case: Case) -> str | None:
     return None
 
 
-def _why_overlapping(layout: Layout) -> str | None:
-    steps = zip((layout.distance, *layout.strides), (layout.batch, *layout.shape), strict=True)
+@lru_cache(maxsize=1024)
+def _why_overlapping(strides: Shape, extents: Shape) -> str | None:
+    steps = zip(strides, extents, strict=True)
     axes = sorted((stride, extent, axis) for axis, (stride, extent) in enumerate(steps) if extent > 1)
     reach = 0
     for count, (stride, extent, axis) in enumerate(axes, 1):

@@ -54,8 +54,7 @@ class Comparison:
         )
 
     def element_limits(self, limits: Limits) -> np.ndarray:
-        scale: np.ndarray = limits.d * self.rms + limits.p * self.expected.peaks
-        return error_unit(self.case) * scale
+        return np.asarray(error_unit(self.case) * (limits.d * self.rms + limits.p * self.expected.peaks))
 
 
 def compare(case: Case, output: np.ndarray, expected: Expected) -> Comparison:

@@ -20,6 +20,7 @@ class Check(Word):
     INPUT_PRESERVED = "input_preserved"
     SECOND_EXECUTION = "second_execution"
     REPEATABLE = "repeatable"
+    IMAGINARY_EDGES = "imaginary_edges"
     REPRO = "repro"
 
 

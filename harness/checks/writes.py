@@ -14,7 +14,7 @@ def as_bits(values: np.ndarray) -> np.ndarray:
 
 def check_output_written(observation: Observation) -> list[Finding]:
     bits, poisons = as_bits(observation.output), observation.output_poisons
-    unwritten = bits == (poisons[0] if len(poisons) == 1 else np.array(poisons, bits.dtype))
+    unwritten = np.isin(bits, np.array(poisons, bits.dtype))
     if not unwritten.any():
         return []
     place = describe_place(bits.shape, int(np.argmax(unwritten)))

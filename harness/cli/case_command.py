@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness.cases.catalog import MANUAL
 from harness.cases.selection import Selected
-from harness.cases.surroundings import read_pasted
+from harness.cli.manual_flags import add_problem_arguments, read_problem
 from harness.cli.parsing import Parser, enter_emulator_if_needed, say
 from harness.plugin.options import add_backend_options, add_judging_options
 from harness.plugin.reading import read_settings
@@ -18,11 +18,11 @@ from harness.report.evidence import Witness
 
 def main(arguments: Sequence[str]) -> int:
     parser = Parser("fftcheck case", description=__doc__)
-    parser.add_argument("token", metavar="TOKEN", help="short or in full; a gtest id or a log line will do")
+    add_problem_arguments(parser)
     add_backend_options(parser.add_argument)
     add_judging_options(parser.add_argument, ("-v", "--verbose"))
     options = parser.parse_args(arguments)
-    token, settings = read_pasted(options.token).token, read_settings(options)
+    token, settings = read_problem(options).token, read_settings(options)
     enter_emulator_if_needed(settings.backend, ["case", *arguments])
     run = Run(options, settings)
     say(terminal.header(run.record.identity, token))

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from harness.cases.selection import select
 from harness.cli import order_journal
+from harness.cli.list_command import add_listing_options
 from harness.cli.parsing import Parser, say
 from harness.errors import UsageError
 from harness.order import hunt as hunting
@@ -51,9 +52,8 @@ def _parser() -> ArgumentParser:
 
     add = action("hunt", hunt)
     declared.add_backend_options(add)
-    declared.add_selection_options(add)
+    add_listing_options(add)
     declared.add_report_option(add)
-    add("-k", dest="keyword", metavar="EXPRESSION", default="", help="as in pytest")
     add("-n", dest="workers", metavar="N", type=declared.COUNT, default=1, help="children at a time")
     add(
         "--max-findings",

@@ -16,7 +16,8 @@ from harness.runner.settings import BackendChoice
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
-        super().__init__(*arguments, **keywords | {"allow_abbrev": False})
+        super().__init__(*arguments, **keywords)
+        self.allow_abbrev = False
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message} (see `{self.prog} --help`)")

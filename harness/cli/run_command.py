@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import itertools
 import os
 import re
 from collections.abc import Sequence
@@ -10,16 +11,32 @@ from pathlib import Path
 
 import pytest
 
+from harness.cli.list_command import add_listing_options, print_selection
 from harness.cli.parsing import Parser, enter_emulator_if_needed
+from harness.cli.rocfft_test_flags import translate
 from harness.paths import INSTALL_ROOT, cache_folder
 from harness.plugin.options import add_backend_options
 from harness.plugin.reading import read_backend
+from harness.report.record import ExitCode
 
 
 def main(arguments: Sequence[str]) -> int:
+    translation = translate(_with_verbose_levels(arguments))
     parser = Parser("fftcheck run", add_help=False)
     add_backend_options(parser.add_argument)
-    enter_emulator_if_needed(read_backend(parser.parse_known_args(arguments)[0]), ["run", *arguments])
+    add_listing_options(parser.add_argument)
+    options = parser.parse_known_args(translation.arguments)[0]
+    if translation.listing:
+        return print_selection(options, translation.listing)
+    enter_emulator_if_needed(read_backend(options), ["run", *arguments])
+    exit_code: int = ExitCode.NOTHING_EXECUTED
+    for _ in itertools.count() if translation.repeat < 0 else range(translation.repeat):
+        if exit_code := _run_pytest(translation.arguments):
+            break  # so that the reports that are left are the red run's
+    return exit_code
+
+
+def _run_pytest(arguments: Sequence[str]) -> int:
     os.environ.pop("PYTEST_ADDOPTS", None)
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     # --lf remembers by working folder, and the installation may be read-only.
@@ -28,7 +45,7 @@ def main(arguments: Sequence[str]) -> int:
         [
             *("-c", str(Path(__file__).with_name("pytest.ini")), "--rootdir", str(INSTALL_ROOT)),
             *("-o", f"cache_dir={cache}", "-p", "xdist.plugin", "-p", "harness.plugin.hooks"),
-            *_with_verbose_levels(arguments),
+            *arguments,
         ]
     )
 

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 import numpy as np
 
+from harness.cases.bricks import Piece, pieces
 from harness.cases.case import Case, Layout
 from harness.cases.contract import Contract
 from harness.memory.arena import Arena, Region
 
 GUARD_BYTES = 4096
-ALIGNMENT = 256  # as hipMalloc and cudaMalloc give
+ALIGNMENT = 512  # as cudaMalloc gives, and as an OpenCL sub-buffer may need
 # Signalling NaNs: any arithmetic makes them quiet, so even `gap *= scale` leaves a trace.
 _POISON = {2: 0x7CA0, 4: 0x7F8B_AD00, 8: 0x7FF0_0000_0BAD_0000}
+POISONS = 256  # that follow the first one; buffers and executions differ in theirs
 
 
 class Fill(Enum):
@@ -39,10 +42,24 @@ class Stray:
 @dataclass(frozen=True)
 class Observation:
     output: np.ndarray  # (batch, *shape, components)
-    output_poisons: list[int]  # by buffer
+    output_poisons: list[int]
     input_after: np.ndarray | None  # where the input has to survive
     strays: list[Stray]
     flat_output: list[np.ndarray]  # copies of the output buffers, gaps included, where asked for
+
+    @classmethod
+    def joined(cls, parts: Sequence[Observation]) -> Observation:
+        """Of several plans that ran at once, as if they were one with a larger batch."""
+        if len(parts) == 1:
+            return parts[0]
+        inputs = [part.input_after for part in parts if part.input_after is not None]
+        return cls(
+            np.concatenate([part.output for part in parts]),
+            parts[0].output_poisons,
+            np.concatenate(inputs) if inputs else None,
+            [replace(s, buffer=f"{s.buffer} of plan {n}") for n, part in enumerate(parts) for s in part.strays],
+            [buffer for part in parts for buffer in part.flat_output],
+        )
 
 
 @dataclass(frozen=True)
@@ -54,43 +71,76 @@ class _Buffer:
     poison: int
 
 
+def _distinct_buffers(case: Case, inputs: list[Piece], outputs: list[Piece]) -> list[tuple[str, int, int]]:
+    """(name, bytes, device) of the inputs, then, out of place, of the outputs."""
+    itemsize = case.precision.dtype.itemsize
+    if not case.in_place:
+        return [(piece.name, piece.scalars * itemsize, piece.device) for piece in inputs + outputs]
+    return [
+        (a.name.replace("input", "in-place buffer"), max(a.scalars, b.scalars) * itemsize, a.device)
+        for a, b in zip(inputs, outputs, strict=True)
+    ]
+
+
 def buffer_bytes(case: Case) -> list[int]:
-    """The size of each distinct buffer: the inputs', then, out of place, the outputs'."""
-    inputs, outputs = case.input.buffer_scalars, case.output.buffer_scalars
-    sizes = map(max, inputs, outputs) if case.in_place else inputs + outputs
-    return [size * case.precision.dtype.itemsize for size in sizes]
+    sides = pieces("input", case.input), pieces("output", case.output)
+    return [size for _, size, _ in _distinct_buffers(case, *sides)]
+
+
+class _Side:
+    def __init__(self, layout: Layout, parts: list[Piece], buffers: list[_Buffer]) -> None:
+        self.buffers = buffers
+        self._shape = (layout.batch, *layout.shape, layout.array_type.components)
+        self._places = [piece.where for piece in parts]
+        self._views = [
+            _whole(piece.layout.scalar_view(buffer.data, piece.offset))
+            for piece, buffer in zip(parts, buffers, strict=True)
+        ]
+
+    def scatter(self, values: np.ndarray) -> None:
+        words = values.view(f"u{values.itemsize}")
+        for view, where in zip(self._views, self._places, strict=True):
+            view[...] = _whole(words[where])
+
+    def gather(self, dtype: np.dtype) -> np.ndarray:
+        words = np.empty(self._shape, f"u{dtype.itemsize}")
+        for view, where in zip(self._views, self._places, strict=True):
+            _whole(words[where])[...] = view
+        return words.view(dtype)
+
+    def poison(self) -> None:
+        for view, buffer in zip(self._views, self.buffers, strict=True):
+            width = view.itemsize // buffer.data.itemsize
+            view[...] = np.full(width, buffer.poison, buffer.data.dtype).view(view.dtype)
 
 
 class Stage:
-    """The buffers of one execution.
+    """The buffers of one execution of one plan, from byte `start` of the arena.
 
     Odd executions have other poison and other addresses, which shows a plan that kept a pointer.
     """
 
-    def __init__(self, arena: Arena, case: Case, work_bytes: int, execution: int) -> None:
+    def __init__(self, arena: Arena, case: Case, work_bytes: int, execution: int, start: int = 0) -> None:
         self._case = case
         itemsize = case.precision.dtype.itemsize
-        names = _names("in-place buffer" if case.in_place else "input", case.input)
-        names += [] if case.in_place else _names("output", case.output)
-        sizes = buffer_bytes(case)
+        inputs, outputs = pieces("input", case.input), pieces("output", case.output)
+        wanted = _distinct_buffers(case, inputs, outputs)
         if work_bytes:
-            names.append("work area")
-            sizes.append(work_bytes + -work_bytes % itemsize)
+            wanted.append(("work area", work_bytes + -work_bytes % itemsize, 0))
         self._buffers: list[_Buffer] = []
-        start, lead = 0, GUARD_BYTES + ALIGNMENT * (execution % 2)
-        for index, (name, size) in enumerate(zip(names, sizes, strict=True)):
-            region = Region(start, size + -size % ALIGNMENT + 2 * GUARD_BYTES + ALIGNMENT, lead, size)
+        lead = GUARD_BYTES + ALIGNMENT * (execution % 2)
+        for index, (name, size, device) in enumerate(wanted):
+            region = Region(start, size + -size % ALIGNMENT + 2 * GUARD_BYTES + ALIGNMENT, lead, size, device)
             words = arena.view(start, region.size).view(f"u{itemsize}")
             data = words[lead // itemsize : (lead + size) // itemsize]
-            poison = _POISON[itemsize] + 1 + 2 * index + execution % 2
+            poison = _POISON[itemsize] + (1 + 2 * index + execution % 2) % POISONS
             self._buffers.append(_Buffer(name, region, words, data, poison))
             start += region.size
-        count = case.input.array_type.buffer_count
-        self._inputs = self._buffers[:count]
-        self._outputs = self._inputs if case.in_place else self._buffers[count:][: case.output.array_type.buffer_count]
+        self.end = start
+        first_output = 0 if case.in_place else len(inputs)
+        self._input = _Side(case.input, inputs, self._buffers[: len(inputs)])
+        self._output = _Side(case.output, outputs, self._buffers[first_output:][: len(outputs)])
         self._work = self._buffers[-1] if work_bytes else None
-        self._input_views = case.input.scalar_views([buffer.data for buffer in self._inputs])
-        self._output_views = case.output.scalar_views([buffer.data for buffer in self._outputs])
 
     @property
     def regions(self) -> list[Region]:
@@ -99,66 +149,39 @@ class Stage:
 
     def fill(self, values: np.ndarray, fill: Fill = Fill.POISON) -> None:
         for index, buffer in enumerate(self._buffers):
-            clean = fill is Fill.ALL_CLEAN or (fill is Fill.CLEAN_PADDING and index < len(self._inputs))
+            clean = fill is Fill.ALL_CLEAN or (fill is Fill.CLEAN_PADDING and index < len(self._input.buffers))
             buffer.words.fill(0 if clean else buffer.poison)
-        for view, part in zip(self._input_views, _parts(values, len(self._inputs)), strict=True):
-            _whole(view)[...] = _whole(part)
+        self._input.scatter(values)
 
     def observe(self, contract: Contract, keep_flat: bool = False) -> Observation:
         """Read the buffers back. This poisons all that may be written, to see in one pass what else was."""
         case = self._case
         dtype = case.precision.dtype
-        flat = [buffer.data.view(dtype).copy() for buffer in self._outputs] if keep_flat else []
-        output = _gather(self._output_views, dtype)
-        input_after = _gather(self._input_views, dtype) if contract.keeps_input(case) else None
-        allowed = [
-            *zip(self._input_views, self._inputs, strict=True),
-            *zip(self._output_views, self._outputs, strict=True),
-        ]
-        for view, buffer in allowed[len(self._inputs) :] if _same_elements(case) else allowed:
-            _whole(view)[...] = _whole(np.full((1, view.shape[-1]), buffer.poison, view.dtype))[0]
+        flat = [buffer.data.view(dtype).copy() for buffer in self._output.buffers] if keep_flat else []
+        output = self._output.gather(dtype)
+        input_after = self._input.gather(dtype) if contract.keeps_input(case) else None
+        self._output.poison()
+        if not case.in_place or case.kind.is_real or case.input.bricks:
+            self._input.poison()
         if contract.may_write_row_padding(case):
             self._poison_row_padding()
         if self._work:
             self._work.data.fill(self._work.poison)
         strays = [stray for buffer in self._buffers for stray in _strays(buffer)]
-        return Observation(output, [buffer.poison for buffer in self._outputs], input_after, strays, flat)
+        return Observation(output, [buffer.poison for buffer in self._output.buffers], input_after, strays, flat)
 
     def _poison_row_padding(self) -> None:
-        layout, buffer = self._case.output, self._outputs[0]
-        starts = np.array(layout.offsets[0])
-        for extent, stride in zip((layout.batch, *layout.shape[:-1]), (layout.distance, *layout.strides), strict=False):
-            starts = np.add.outer(starts, np.arange(extent) * (stride if extent > 1 else 0))
-        length = layout.shape[-1]
-        padding = np.add.outer(starts, np.arange(length, 2 * (length // 2 + 1)) * layout.strides[-1])
-        buffer.data[padding[padding < len(buffer.data)]] = buffer.poison
-
-
-def _names(side: str, layout: Layout) -> list[str]:
-    planar = layout.array_type.is_planar
-    return [f"{side} (real plane)", f"{side} (imaginary plane)"] if planar else [side]
-
-
-def _same_elements(case: Case) -> bool:
-    return case.in_place and not case.kind.is_real
-
-
-def _parts(values: np.ndarray, count: int) -> list[np.ndarray]:
-    words = values.view(f"u{values.itemsize}")
-    return [words] if count == 1 else [words[..., :1], words[..., 1:]]
+        """The last row's lies just past the buffer's last element."""
+        layout, (buffer,) = self._case.output, self._output.buffers
+        padded = replace(layout, shape=(*layout.shape[:-1], layout.strides[-2]))
+        room = buffer.words[buffer.region.lead // buffer.words.itemsize :]
+        padded.scalar_view(room, layout.offsets[0])[...] = buffer.poison
 
 
 def _whole(view: np.ndarray) -> np.ndarray:
     """The last axis as one item, which NumPy copies several times faster than a loop of two."""
     size = view.shape[-1] * view.itemsize
     return view[..., 0] if view.shape[-1] == 1 else view.view("c16" if size == 16 else f"u{size}")[..., 0]
-
-
-def _gather(views: list[np.ndarray], dtype: np.dtype) -> np.ndarray:
-    values = np.empty((*views[0].shape[:-1], len(views) * views[0].shape[-1]), dtype)
-    for view, part in zip(views, _parts(values, len(views)), strict=True):
-        _whole(part)[...] = _whole(view)
-    return values
 
 
 def _strays(buffer: _Buffer) -> list[Stray]:

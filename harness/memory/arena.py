@@ -12,12 +12,13 @@ _KEPT_BYTES = 64 << 20
 
 
 class Region(NamedTuple):
-    """A buffer with its guard bands. All four are in bytes, and `lead` counts from `start`."""
+    """A buffer with its guard bands. Sizes are in bytes, and `lead` counts from `start`."""
 
     start: int
     size: int
     lead: int
     data_size: int
+    device: int = 0
 
 
 class Arena:

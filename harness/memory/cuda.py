@@ -39,7 +39,7 @@ class CudaSpace:
         self._call("cuDeviceTotalMem_v2", byref(total), self._device)
         return total.value
 
-    def allocate(self, size: int) -> int:
+    def allocate(self, size: int, device: int = 0) -> int:
         pointer = c_void_p()
         self._call("cuMemAlloc_v2", byref(pointer), c_size_t(size))
         return pointer.value or 0
@@ -55,6 +55,14 @@ class CudaSpace:
 
     def synchronize(self) -> None:
         self._call("cuCtxSynchronize")
+
+    def create_stream(self) -> int:
+        stream = c_void_p()
+        self._call("cuStreamCreate", byref(stream), 0)  # it waits for the copies, which use the default stream
+        return stream.value or 0
+
+    def destroy_stream(self, stream: int) -> None:
+        self._call("cuStreamDestroy_v2", c_void_p(stream))
 
     def _attribute(self, attribute: int) -> int:
         value = c_int()

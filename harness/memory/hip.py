@@ -21,10 +21,12 @@ class HipSpace:
         self._runtime = library
         library.hipGetErrorName.restype = c_char_p
         count, version = c_int(), c_int()
-        self._call("hipGetDeviceCount", byref(count))  # with no device, making a plan would abort
+        self.call("hipGetDeviceCount", byref(count))  # with no device, making a plan would abort
         if count.value < 1:
             raise NoDeviceError("the HIP runtime sees no GPU")
-        self._call("hipRuntimeGetVersion", byref(version))
+        self.device_count = count.value
+        self._devices_used = {0}
+        self.call("hipRuntimeGetVersion", byref(version))
         self.runtime_version = f"HIP {version.value // 10**7}.{version.value // 10**5 % 100}"
         self.device, self.architecture = self._names()
 
@@ -32,23 +34,24 @@ class HipSpace:
         # hipDeviceProp_t changed with ROCm 6. In both forms the name is first, and gcnArchName starts "gfx".
         properties = ctypes.create_string_buffer(8192)
         function = "hipGetDevicePropertiesR0600"
-        self._call(function if hasattr(self._runtime, function) else "hipGetDeviceProperties", properties, 0)
+        self.call(function if hasattr(self._runtime, function) else "hipGetDeviceProperties", properties, 0)
         found = re.search(rb"gfx[0-9a-f]{3,4}[\w:+-]*", properties.raw[256:])
         architecture = found[0].decode() if found else "unknown"
         return properties.value.decode(errors="replace") or architecture, architecture
 
     def total_bytes(self) -> int:
         free, total = c_size_t(), c_size_t()
-        self._call("hipMemGetInfo", byref(free), byref(total))
+        self.call("hipMemGetInfo", byref(free), byref(total))
         return total.value
 
-    def allocate(self, size: int) -> int:
+    def allocate(self, size: int, device: int = 0) -> int:
         pointer = c_void_p()
-        self._call("hipMalloc", byref(pointer), c_size_t(size))
+        self._devices_used.add(device)
+        self._call_on(device, "hipMalloc", byref(pointer), c_size_t(size))
         return pointer.value or 0
 
     def free(self, pointer: int) -> None:
-        self._call("hipFree", c_void_p(pointer))
+        self.call("hipFree", c_void_p(pointer))
 
     def upload(self, pointer: int, source: np.ndarray) -> None:
         self._copy(pointer, source.ctypes.data, source.nbytes, _HOST_TO_DEVICE)
@@ -57,12 +60,28 @@ class HipSpace:
         self._copy(target.ctypes.data, pointer, target.nbytes, _DEVICE_TO_HOST)
 
     def synchronize(self) -> None:
-        self._call("hipDeviceSynchronize")
+        for device in self._devices_used:
+            self._call_on(device, "hipDeviceSynchronize")
+
+    def create_stream(self) -> int:
+        stream = c_void_p()
+        self.call("hipStreamCreate", byref(stream))
+        return stream.value or 0
+
+    def destroy_stream(self, stream: int) -> None:
+        self.call("hipStreamDestroy", c_void_p(stream))
+
+    def _call_on(self, device: int, function: str, *arguments: object) -> None:
+        self.call("hipSetDevice", device)
+        try:
+            self.call(function, *arguments)
+        finally:
+            self.call("hipSetDevice", 0)
 
     def _copy(self, target: int, source: int, size: int, direction: int) -> None:
-        self._call("hipMemcpy", c_void_p(target), c_void_p(source), c_size_t(size), direction)
+        self.call("hipMemcpy", c_void_p(target), c_void_p(source), c_size_t(size), direction)
 
-    def _call(self, function: str, *arguments: object) -> None:
+    def call(self, function: str, *arguments: object) -> None:
         status = getattr(self._runtime, function)(*arguments)
         if status:
             message = f"{function} returned {self._runtime.hipGetErrorName(status).decode()} ({status})"

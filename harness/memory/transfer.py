@@ -17,7 +17,7 @@ class Transfer:
 
     def __init__(self, arena: Arena, space: DeviceSpace | None) -> None:
         self._arena, self._space = arena, space
-        self._pointers: dict[tuple[int, int], int] = {}  # by the region's start and size
+        self._pointers: dict[int, int] = {}  # by the region's start, which is the same in each execution of a plan
 
     @contextmanager
     def buffers(self, regions: Sequence[Region], dtype: np.dtype) -> Iterator[list[Any]]:
@@ -26,9 +26,9 @@ class Transfer:
             yield [self._arena.view(r.start + r.lead, r.data_size).view(dtype) for r in regions]
             return
         for region in regions:
-            if region[:2] not in self._pointers:
-                self._pointers[region[:2]] = space.allocate(region.size)
-        pointers = [self._pointers[region[:2]] for region in regions]
+            if region.start not in self._pointers:
+                self._pointers[region.start] = space.allocate(region.size, region.device)
+        pointers = [self._pointers[region.start] for region in regions]
         for pointer, region in zip(pointers, regions, strict=True):
             space.upload(pointer, self._arena.view(region.start, region.size))
         yield [

@@ -14,6 +14,7 @@ import pytest
 from _pytest.junitxml import xml_key
 
 from harness.cases.catalog import NODE_ID, catalog
+from harness.cases.sampling import Odds
 from harness.cases.selection import Selected, Selection, select
 from harness.errors import UsageError
 from harness.order.manifest import manifest_of
@@ -95,8 +96,8 @@ class Controller:
             run.runner.close(gracefully=False)
         what = f"{selection.origin}: {terminal.plural(len(self._cases), 'case')}, seed {record.seed}"
         self._say(*terminal.header(record.identity, what), *(f"warning: {text}" for text in selection.warnings))
-        if self._options.fft_verbose >= 5 and self._criteria.sample is not None:
-            everything = select(replace(self._criteria, sample=1)).cases
+        if self._options.fft_verbose >= 5 and self._criteria.odds:
+            everything = select(replace(self._criteria, odds=Odds())).cases
             self._say(*(f"dropped by sampling: {c.suite} {c.token}" for c in everything if c not in self._unreported))
         if junit := self._config.stash.get(xml_key, None):
             junit.add_global_property("backend", terminal.backend_title(record.identity))

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from harness.cases.profiles import PROFILES
+from harness.cases.selection import DEFAULT_RANDOM_CASES
 from harness.order.minimize import DEFAULT_TRIAGE_SECONDS
 from harness.runner.settings import DEFAULT_KEEP_PLANS
 
@@ -50,6 +51,12 @@ def _shard(text: str) -> tuple[int, int]:
 
 def _seed(text: str) -> int:
     return secrets.randbelow(2**31) if text == "random" else int(number(int, 0)(text))
+
+
+def _truth(text: str) -> bool:
+    if text.lower() not in ("true", "1", "on", "yes", "false", "0", "off", "no"):
+        raise argparse.ArgumentTypeError(f"'{text}' is neither true nor false")
+    return text.lower() in ("true", "1", "on", "yes")
 
 
 def _keep_plans(text: str) -> int | None:
@@ -94,6 +101,15 @@ def add_selection_options(add: Add) -> None:
     add("--token", action="append", help="this case, listed in a suite or not; repeatable")
     add("--tokens-from", metavar="FILE", action="append", help="a list of tokens or a pasted log; - is stdin")
     add("--sample", "--test_prob", metavar="P", type=SHARE, help="keep this share of the cases")
+    add("--emulation_prob", "--simulation_prob", metavar="P", type=SHARE, help="--sample, for the emulation suites")
+    for flag, cases in (
+        ("--real_prob", "real transforms"),
+        ("--planar_prob", "planar data"),
+        ("--complex_interleaved_prob_factor", "interleaved data"),
+        ("--callback_prob", "callbacks"),
+    ):
+        add(flag, metavar="P", type=number(float, 0), help=f"a factor on the share, for {cases} (default 1)")
+    add("--nrand", metavar="N", type=number(int, 0, 10**6), default=DEFAULT_RANDOM_CASES, help="in each random suite")
     add("--always", metavar="PATTERN", action="append", help="cases that sampling must keep")
     add("--max-elements", metavar="N", type=COUNT, help="cap on the product of the lengths, times the batch")
     add("--shard", metavar="I/N", type=_shard, help="one of N disjoint parts, I from 1")
@@ -109,6 +125,7 @@ def add_judging_options(add: Add, verbose_flags: tuple[str, ...]) -> None:
     add("--repro-db", metavar="FILE", help="store bitwise fingerprints, or compare with the stored ones")
     add("--repro-require", action="store_true", help="fail a case without a baseline, and write nothing")
     add("--repro-only", action="store_true", help="leave out the reference")
+    add("--fftw_compare", metavar="BOOL", type=_truth, default=True, help="false leaves out the reference")
     add("--repro-label", metavar="NAME", default="", help="keep this build's rows apart")
     add("--repro-against", metavar="LABEL_OR_VERSION", help="compare with another build's rows")
     add(*verbose_flags, dest="fft_verbose", metavar="LEVEL", type=number(int, 0, 6), default=0, help="0 to 6")

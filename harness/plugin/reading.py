@@ -12,6 +12,7 @@ from harness.backends.registry import check_name
 from harness.cases.case import Precision
 from harness.cases.catalog import MANUAL
 from harness.cases.patterns import Filter
+from harness.cases.sampling import Odds
 from harness.cases.scenario import Scenario
 from harness.cases.selection import Criteria, Keyword
 from harness.cases.surroundings import read_pasted, read_token_file
@@ -64,7 +65,7 @@ def read_settings(options: Namespace) -> Settings:
         case_timeout=options.case_timeout,
         host_bytes=int(options.host_gib * 2**30) if options.host_gib else None,
         device_bytes=int(options.device_gib * 2**30) if options.device_gib else None,
-        with_reference=not repro_only,
+        with_reference=not repro_only and given.get("fftw_compare", True),
         epsilons={precision: value for precision, value in epsilons.items() if value is not None},
         fingerprints=bool(given.get("repro_db")),
         repro_processes=options.repro_processes,
@@ -92,13 +93,27 @@ def read_criteria(
         filter=options.filter,
         keyword=_keyword(options.keyword) if vars(options).get("keyword", "").strip() else None,
         given=(*by_node_id, *((MANUAL, scenario) for scenario in scenarios)),
-        sample=options.sample,
+        odds=_odds(options),
+        random_cases=options.nrand,
         always=tuple(options.always or ()),
         max_elements=options.max_elements,
         shard=options.shard,
         seed=options.seed,
         order=options.case_order,
     )
+
+
+def _odds(options: Namespace) -> Odds | None:
+    given = {
+        "base": options.sample,
+        "emulation": options.emulation_prob,
+        "real": options.real_prob,
+        "planar": options.planar_prob,
+        "interleaved": options.complex_interleaved_prob_factor,
+        "callback": options.callback_prob,
+    }
+    chosen = {name: value for name, value in given.items() if value is not None}
+    return Odds(**chosen) if chosen else None
 
 
 def _keyword(text: str) -> Keyword:

@@ -27,7 +27,7 @@ def usable_host_bytes() -> int:
 def plan_bytes(case: Case) -> int:
     """A guess at a plan's tables and work area. Bluestein's algorithm pads to as much as four times."""
     padding = 4 if max(map(largest_prime_factor, case.lengths)) > 17 else 1
-    return 2 * padding * case.elements * 2 * max(4, case.precision.dtype.itemsize)
+    return 2 * padding * case.elements * case.copies * 2 * max(4, case.precision.dtype.itemsize)
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,9 @@ class Budget:
         return cls(host // lanes, device // lanes, 1)
 
     def need(self, case: Case, live_plan_bytes: int = 0) -> Need:
-        buffers, library = sum(buffer_bytes(case)), plan_bytes(case) + live_plan_bytes
+        buffers, library = sum(buffer_bytes(case)) * case.copies, plan_bytes(case) + live_plan_bytes
         # For each scalar: input and outputs in several copies, the reference, and FFTW's scratch for it.
-        scalars = case.elements * (1 if case.kind.is_real else 2)
+        scalars = case.elements * case.copies * (1 if case.kind.is_real else 2)
         judging = scalars * (96 if case.precision is Precision.DOUBLE else 48)
         host = judging + buffers * self.copies + buffers // case.precision.dtype.itemsize
         return Need(host + library, 0) if self.device is None else Need(host, buffers + library)

@@ -74,7 +74,7 @@ class Lane:
         step = what if isinstance(what, Step) else Step(life.steps, what)
         scenario = read_scenario(step.case.token)
         result = Result(*step.case, Status.PASSED, worker=self._worker)
-        life.begin(step, self._settings.timeout_for(scenario.elements), self.journal)
+        life.begin(step, self._settings.timeout_for(scenario.elements * scenario.cases[0].copies), self.journal)
         evidence, spoiled = None, False
         try:
             life.close_due(step.before)
@@ -129,13 +129,17 @@ class Lane:
         executions = itertools.count()
 
         def execute(values: np.ndarray, fill: Fill) -> Observation:
-            stage = Stage(self._arena, case, work_bytes, next(executions))
-            stage.fill(values, fill)
-            life.execute(plan, stage.regions)
-            return stage.observe(life.contract, keep_flat)
+            execution, stages = next(executions), list[Stage]()
+            for first in range(0, len(values), case.batch):
+                stages.append(Stage(self._arena, case, work_bytes, execution, stages[-1].end if stages else 0))
+                stages[-1].fill(values[first : first + case.batch], fill)
+            life.execute(plan, [region for stage in stages for region in stage.regions])
+            return Observation.joined([stage.observe(life.contract, keep_flat) for stage in stages])
 
-        problem = self._references.get(case, self._settings.with_reference)
-        return Trial(case, problem, life.contract, self._settings.epsilons.get(case.precision), execute).run()
+        judged = case.with_all_copies
+        problem = self._references.get(judged, self._settings.with_reference)
+        evidence = Trial(judged, problem, life.contract, self._settings.epsilons.get(case.precision), execute).run()
+        return evidence if judged is case else replace(evidence, case=case)
 
     def _with_measurements(self, result: Result, evidence: Evidence) -> Result:
         output, values = evidence.observation.output, evidence.problem.input

@@ -59,8 +59,7 @@ class Lifetime:
 
     def why_unsupported(self, case: Case) -> str | None:
         self.check, self.activity = Check.PLAN, "being asked whether it supports the case"
-        reason: str | None = self.connection.request("why_unsupported", case.token)
-        return reason or self.contract.why_out_of_reach(case)
+        return self.contract.why_out_of_reach(case) or self.connection.request("why_unsupported", case.token) or None
 
     def why_too_big(self, case: Case) -> str | None:
         return self._budget.why_too_big(case)

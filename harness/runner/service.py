@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from harness.backends.protocol import LibraryError, Plan
+from harness.backends.protocol import LibraryError
 from harness.backends.registry import start_backend
-from harness.cases.case import Case
 from harness.cases.tokens import read_case
 from harness.errors import UsageError
 from harness.memory.arena import Arena, Region
 from harness.memory.device import DeviceError
 from harness.memory.transfer import Transfer
+from harness.runner.copies import Copies
 
 _read_case = lru_cache(maxsize=4)(read_case)
 
@@ -22,7 +22,7 @@ _read_case = lru_cache(maxsize=4)(read_case)
 class Service:
     def __init__(self, arena: Arena) -> None:
         self._arena = arena
-        self._plans: dict[int, tuple[Case, Plan]] = {}
+        self._plans: dict[int, Copies] = {}
 
     def handle(self, operation: str, arguments: Sequence[Any]) -> list[Any]:
         """["ok", value], or [the kind of error, its message]."""
@@ -39,8 +39,8 @@ class Service:
             return ["library", f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})"]
 
     def start(self, name: str, options: dict[str, str], library: str | None, emulated: bool) -> dict[str, Any]:
-        self._backend, space, identity = start_backend(name, options, library, emulated)
-        self._transfer = Transfer(self._arena, space)
+        self._backend, self._space, identity = start_backend(name, options, library, emulated)
+        self._transfer = Transfer(self._arena, self._space)
         return identity.to_json()
 
     def why_unsupported(self, token: str) -> str | None:
@@ -51,23 +51,13 @@ class Service:
     def plan(self, handle: int, token: str) -> int:
         """Returns the size of the work area that the plan wants from its caller."""
         self._transfer.release()
-        case = _read_case(token)
-        plan = self._backend.plan(case)
-        self._plans[handle] = case, plan
-        return int(getattr(plan, "work_bytes", 0))
+        self._plans[handle] = Copies(self._backend, self._space, _read_case(token))
+        return self._plans[handle].work_bytes
 
     def execute(self, handle: int, regions: list[list[int]]) -> None:
-        case, plan = self._plans[handle]
-        with self._transfer.buffers([Region(*region) for region in regions], case.precision.dtype) as buffers:
-            inputs, outputs, work = _roles(case, buffers)
-            plan.execute(inputs, outputs, **work)
+        plans = self._plans[handle]
+        with self._transfer.buffers([Region(*region) for region in regions], plans.case.precision.dtype) as buffers:
+            plans.execute(buffers)
 
     def close(self, handle: int) -> None:
-        self._plans.pop(handle)[1].close()
-
-
-def _roles(case: Case, buffers: list[Any]) -> tuple[list[Any], list[Any], dict[str, Any]]:
-    inputs = case.input.array_type.buffer_count
-    first_output = 0 if case.in_place else inputs
-    end = first_output + case.output.array_type.buffer_count
-    return buffers[:inputs], buffers[first_output:end], {"work": buffers[end]} if buffers[end:] else {}
+        self._plans.pop(handle).close()

@@ -56,6 +56,8 @@ class Trial:
             findings += inaccurate
             if not findings:
                 findings = self._check_second_execution(first.output)
+            if not findings and self.case.variant("edges"):
+                findings = self._check_imaginary_edges(first.output)
         return Evidence(self.case, self.problem, first, comparison, findings)
 
     def _find_source_of_nans(self) -> list[Finding]:
@@ -79,6 +81,13 @@ class Trial:
             if not findings:
                 return self._check_repeatable(first_output)
         return [Finding(Check.SECOND_EXECUTION, f"{found.check}: {found.message}") for found in findings]
+
+    def _check_imaginary_edges(self, first_output: np.ndarray) -> list[Finding]:
+        values = self.problem.input.copy()
+        values[:, [0] if self.case.size % 2 else [0, -1], 1] = 0.375
+        if difference := describe_difference(first_output, self.execute(values, Fill.POISON).output):
+            return [Finding(Check.IMAGINARY_EDGES, f"imaginary DC and Nyquist parts reach the output: {difference}")]
+        return []
 
     def _check_close_to(self, output: np.ndarray, first_output: np.ndarray) -> list[Finding]:
         limits = LIMITS[self.case.precision]

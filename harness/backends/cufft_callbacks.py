@@ -1,0 +1,46 @@
+"""cuFFT's LTO callbacks, made with NVRTC. Its older kind needs the static library, which Python cannot load."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Iterator
+from pathlib import Path
+
+from harness.backends.callbacks import callback_kinds, callback_source, compile_source
+from harness.backends.library_files import find_in, load_first
+from harness.cases.case import Case, Precision
+from harness.errors import UsageError
+
+
+class CufftCallbacks:
+    def __init__(self, cufft: ctypes.CDLL, cufft_file: str, architecture: str) -> None:
+        self._cufft, self._folder = cufft, Path(cufft_file).parent
+        self._options = ["-dlto", "-rdc=true", f"-arch={architecture.replace('sm_', 'compute_')}"]
+        self._compiler: ctypes.CDLL | None = None
+        self._compiled: dict[int, bytes] = {}
+
+    def why_not(self, case: Case) -> str | None:
+        if case.precision is Precision.HALF:
+            return "cuFFT has no half-precision callbacks"
+        if not hasattr(self._cufft, "cufftXtSetJITCallback"):
+            return "this cuFFT is older than LTO callbacks"
+        try:
+            self._compiler = self._compiler or load_first(self._nvrtc_files(), "nvrtcGetLTOIR", "")
+        except UsageError:
+            return "callbacks are compiled with NVRTC, which is not installed"
+        return None
+
+    def _nvrtc_files(self) -> Iterator[str | Path]:
+        """The one that came with this cuFFT, since it must not be newer than the linker that cuFFT uses."""
+        places = (self._folder, self._folder.parent.parent / "cuda_nvrtc")
+        yield from filter(None, (find_in(place, "nvrtc") for place in places))
+        yield from ("libnvrtc.so.13", "libnvrtc.so.12")
+
+    def of(self, case: Case) -> Iterator[tuple[bytes, bytes, int]]:
+        """The name, the code and the kind of the load and the store callback."""
+        assert self._compiler
+        for name, kind in callback_kinds(case).items():
+            if kind not in self._compiled:
+                source = callback_source(name, kind)
+                self._compiled[kind] = compile_source(self._compiler, "nvrtc", source, self._options, "LTOIR")
+            yield name.encode(), self._compiled[kind], kind

@@ -1,0 +1,88 @@
+"""Data that is split into bricks, over several devices."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from harness.cases.case import Brick, Case, Layout, Shape
+
+
+@dataclass(frozen=True)
+class Piece:
+    """What one buffer holds of a side: all of it, one plane of planar data, or one brick."""
+
+    name: str
+    layout: Layout
+    offset: int
+    where: tuple[slice, ...]  # in an array of shape (batch, *shape, components)
+    device: int = 0
+
+    @property
+    def scalars(self) -> int:
+        return (self.offset + self.layout.span) * self.layout.array_type.scalars_per_element
+
+
+def pieces(side: str, layout: Layout) -> list[Piece]:
+    """In the order of the buffers that a plan is given."""
+    if layout.bricks:
+        return [
+            Piece(
+                f"{side} brick {n}",
+                brick_layout(layout, brick),
+                0,
+                tuple(map(slice, brick.lower, brick.upper)),
+                brick.device,
+            )
+            for n, brick in enumerate(layout.bricks)
+        ]
+    if not layout.array_type.is_planar:
+        return [Piece(side, layout, layout.offsets[0], ())]
+    everything = (slice(None),) * (1 + len(layout.shape))
+    return [
+        Piece(f"{side} ({part} plane)", layout, layout.offsets[n], (*everything, slice(n, n + 1)))
+        for n, part in enumerate(("real", "imaginary"))
+    ]
+
+
+def brick_layout(side: Layout, brick: Brick) -> Layout:
+    batch, *shape = brick.extents
+    return Layout(side.array_type, tuple(shape), brick.strides[1:], brick.strides[0], (0, 0), batch)
+
+
+def why_not_a_tiling(layout: Layout) -> str | None:
+    whole = (layout.batch, *layout.shape)
+    for number, brick in enumerate(layout.bricks):
+        if not all(low < high <= most for low, high, most in zip(brick.lower, brick.upper, whole, strict=True)):
+            return f"brick {number} is empty, or reaches outside the extents {whole}"
+    for (a, first), (b, second) in itertools.combinations(enumerate(layout.bricks), 2):
+        if all(map(int.__lt__, first.lower + second.lower, second.upper + first.upper)):
+            return f"bricks {a} and {b} overlap"
+    if sum(math.prod(brick.extents) for brick in layout.bricks) != math.prod(whole):
+        return "the bricks leave part of the data out"
+    return None
+
+
+def split(layout: Layout, parts: Sequence[int]) -> Layout:
+    """Cut each axis of (batch, *shape) into so many parts, packed, with one device for each brick."""
+    whole = (layout.batch, *layout.shape)
+    stretches = [
+        [(extent * k // count, extent * (k + 1) // count) for k in range(count)]
+        for extent, count in zip(whole, parts, strict=True)
+    ]
+    bricks = []
+    for device, corners in enumerate(itertools.product(*stretches)):
+        lower, upper = (tuple(corner[end] for corner in corners) for end in (0, 1))
+        bricks.append(Brick(lower, upper, _packed(lower, upper), device))
+    return replace(layout, bricks=tuple(bricks))
+
+
+def _packed(lower: Shape, upper: Shape) -> Shape:
+    extents = [high - low for low, high in zip(lower, upper, strict=True)]
+    return tuple(math.prod(extents[axis + 1 :]) for axis in range(len(extents)))
+
+
+def all_bricks(case: Case) -> tuple[Brick, ...]:
+    return case.input.bricks + case.output.bricks

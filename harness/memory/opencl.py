@@ -1,0 +1,66 @@
+"""OpenCL device memory, through PyOpenCL. It has no pointers, so a pointer here is a buffer's number and an offset."""
+
+from __future__ import annotations
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from harness.memory.device import DeviceBuffer, DeviceError, NoDeviceError
+
+_OFFSET_BITS = 44
+
+
+class OpenclSpace:
+    """The first GPU, or else the first device, whose name or platform has `wanted` in it."""
+
+    def __init__(self, cl: Any, wanted: str = "") -> None:
+        self._cl = cl
+        try:
+            devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
+        except cl.Error as error:
+            raise NoDeviceError(f"no OpenCL platform ({error}). Install a driver, or pocl-opencl-icd") from None
+        fitting = [device for device in devices if wanted.lower() in f"{device.platform.name} {device.name}".lower()]
+        if not fitting:
+            raise NoDeviceError(f"no OpenCL device is called '{wanted}'; there are {[d.name for d in devices]}")
+        self.cl_device = max(fitting, key=lambda device: bool(device.type & cl.device_type.GPU))
+        self.queue = cl.CommandQueue(cl.Context([self.cl_device]))
+        self.device, self.architecture = self.cl_device.name.strip(), ""
+        self.runtime_version = f"{self.cl_device.platform.name} {self.cl_device.driver_version}"
+        self._buffers: dict[int, Any] = {}
+        self._numbers = itertools.count(1)
+
+    def total_bytes(self) -> int:
+        return int(min(self.cl_device.global_mem_size, 4 * self.cl_device.max_mem_alloc_size))
+
+    def allocate(self, size: int, device: int = 0) -> int:
+        pointer = next(self._numbers) << _OFFSET_BITS
+        try:
+            self._buffers[pointer] = self._cl.Buffer(self.queue.context, self._cl.mem_flags.READ_WRITE, size)
+        except self._cl.Error as error:
+            raise MemoryError(str(error)) from None
+        return pointer
+
+    def free(self, pointer: int) -> None:
+        self._buffers.pop(pointer).release()
+
+    def sub_buffer(self, buffer: DeviceBuffer) -> Any:
+        offset = buffer.pointer % (1 << _OFFSET_BITS)
+        parent = self._buffers[buffer.pointer - offset]
+        return parent.get_sub_region(offset, parent.size - offset)
+
+    def upload(self, pointer: int, source: np.ndarray) -> None:
+        self._cl.enqueue_copy(self.queue, self._buffers[pointer], source)
+
+    def download(self, target: np.ndarray, pointer: int) -> None:
+        self._cl.enqueue_copy(self.queue, target, self._buffers[pointer])
+
+    def synchronize(self) -> None:
+        self.queue.finish()
+
+    def create_stream(self) -> int:
+        raise DeviceError("OpenCL has no streams")
+
+    def destroy_stream(self, stream: int) -> None:
+        raise DeviceError("OpenCL has no streams")

@@ -1,0 +1,27 @@
+"""Several plans of one problem at once, each on data of its own."""
+
+from collections.abc import Iterator
+
+from harness.cases.case import Shape
+from harness.cases.scenario import Scenario
+from harness.cases.suite import COMPLEX, IN_PLACE, SINGLE, Grid, ScenarioRule, Suite
+
+SMALL = [(64,), (127,), (1000,), (8192,), (16, 16), (9, 20), (8, 8, 8)]
+LARGE = {(1 << 20,): 64, (1024, 1024): 64, (128, 128, 128): 40}  # rocfft-test's shapes, and its threads
+
+
+def at_once(key: str, most: int) -> ScenarioRule:
+    def rule(shape: Shape) -> Iterator[Scenario]:
+        if shape in LARGE:
+            return Grid(COMPLEX, SINGLE, (1,), IN_PLACE, planar=False, variants=[{key: str(min(most, LARGE[shape]))}])(
+                shape
+            )
+        return Grid(planar=False, variants=[{key: "8"}])(shape)
+
+    return rule
+
+
+SUITES = [
+    Suite("multithread", "State that plans share between host threads", [*SMALL, *LARGE], at_once("threads", 64)),
+    Suite("multistream", "Work that goes to another stream than the plan's", [*SMALL, *LARGE], at_once("streams", 32)),
+]

@@ -1,0 +1,61 @@
+"""Indices on both sides of 2^31 and 2^32, where a kernel's 32-bit arithmetic wraps. Most need tens of GiB."""
+
+from collections.abc import Iterator
+from math import prod
+
+from harness.cases.case import Shape
+from harness.cases.layouts import fixed, inner_batch, packed, padded_inner_batch
+from harness.cases.scenario import Scenario
+from harness.cases.suite import OUT_OF_PLACE, SINGLE, Grid, Suite, both_sides
+
+LIMITS = (2**31, 2**32)
+
+
+def one_side_at_a_time(shape: Shape, batch: int, steps: list[tuple[Shape, int]]) -> Iterator[Scenario]:
+    layouts = [pair for step in steps for pair in ((fixed(*step), packed), (packed, fixed(*step)))]
+    return Grid(precisions=SINGLE, batches=(batch,), placements=OUT_OF_PLACE, layouts=layouts, planar=False)(shape)
+
+
+def unused_distances(shape: Shape) -> Iterator[Scenario]:
+    distances = [limit + nudge for limit in (*LIMITS, 2**33) for nudge in (-2, -1, 0)]
+    return one_side_at_a_time(shape, 1, [((), distance) for distance in distances])
+
+
+def last_index_at_limit(shape: Shape) -> Iterator[Scenario]:
+    size = prod(shape)
+    limits = [limit for limit in (2**15, 2**16, *LIMITS) if limit >= 4 * size]  # 16-bit ones are cheap to try
+    batches = [limit // size + nudge for limit in limits for nudge in (0, 1)]
+    yield from Grid(precisions=SINGLE, batches=batches, planar=False)(shape)
+    yield from one_side_at_a_time(shape, 3, [((), limit // 2 + nudge) for limit in limits for nudge in (-size, 0)])
+    yield from one_side_at_a_time(
+        shape, 1, [((limit // (size - 1) + nudge,), 0) for limit in limits for nudge in (-1, 1)]
+    )
+
+
+def many_entries(shape: Shape) -> Iterator[Scenario]:
+    yield from Grid(precisions=SINGLE, batches=(2**16 + 1,), planar=False)(shape)
+    yield from Grid(
+        precisions=SINGLE, batches=(34,), layouts=both_sides(inner_batch, padded_inner_batch), planar=False
+    )(shape)
+
+
+SUITES = [
+    Suite(
+        "adhoc_kint_stride_boundary",
+        "Distances that do not fit 32 bits, at batch 1, where they must be ignored",
+        [(19,), (33,), (64,), (8192,), (16, 16), (16, 16, 64)],
+        unused_distances,
+    ),
+    Suite(
+        "adhoc_kint_index_boundary",
+        "A last index just below and just above the limit, by batch, by distance and by stride",
+        [(33,), (64,), (65536,), (32, 32), (128, 128, 128)],
+        last_index_at_limit,
+    ),
+    Suite(
+        "adhoc_token",
+        "More batch entries than one dimension of a launch grid holds, and inner batches of long transforms",
+        [(2,), (8,), (660,), (1020,), (6144,), (8192,), (378, 42), (512, 64)],
+        many_entries,
+    ),
+]

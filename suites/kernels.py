@@ -1,0 +1,66 @@
+"""Shapes that reach particular kernels, and the features that are fused into a plan's first and last."""
+
+from harness.cases.suite import ALL_PRECISIONS, IN_PLACE, SINGLE, Grid, Suite, product
+from suites._lengths import PLAN_ENDS, SHAPES
+
+LISTED_1D = {shape for name, shapes in SHAPES.items() if name.endswith("_1D") for shape in shapes}
+LENGTH_ONE_PARTNERS = [4, 8, 8192, 3, 27, 7, 11, 5000, 8000]
+PARTIAL_PASS = [
+    (64, 64, 128), (64, 64, 64), (64, 64, 52), (60, 60, 60), (32, 32, 128), (32, 32, 64), (64, 32, 128), (160, 72, 72),
+    (72, 72, 72), (160, 80, 72), (160, 80, 80), (96, 96, 96), (108, 108, 80), (72, 72, 52), (80, 80, 80), (84, 84, 72),
+]  # fmt: skip
+PARTIAL_PASS_BATCHES = (1, 5, 10, 20, 50)
+EMULATION = {
+    1: [2, 3, 5, 16, 17, 29, 32, 64, 75, 128, 200, 256, 288, 298],
+    2: [2, 3, 5, 16, 17, 29, 64, 76, 96, 112, 128, 150, 315],
+    3: [2, 3, 5, 16, 17, 29, 32, 64, 128, 256],
+}
+
+SUITES = [
+    Suite(
+        "small_1D",
+        "Every other length below 8,192",
+        [shape for shape in product(range(2, 8192)) if shape not in LISTED_1D],
+        Grid(precisions=SINGLE, batches=(1,), placements=IN_PLACE, planar=False),
+    ),
+    Suite("len1_2D", "A slowest axis of length 1", product([1], LENGTH_ONE_PARTNERS), Grid(precisions=ALL_PRECISIONS)),
+    Suite(
+        "len1_swap_2D", "A fastest axis of length 1", product(LENGTH_ONE_PARTNERS, [1]), Grid(precisions=ALL_PRECISIONS)
+    ),
+    Suite(
+        "sbrc_3D",
+        "Kernels that transform rows and write columns",
+        product(*[[10, 50, 64, 81, 100, 128, 200, 256]] * 3),
+        Grid(),
+    ),
+    Suite(
+        "partial_pass_3D",
+        "3D plans that share one axis between two kernels",
+        PARTIAL_PASS,
+        Grid(batches=PARTIAL_PASS_BATCHES, planar=False),
+    ),
+    Suite(
+        "partial_pass_3D_callback",
+        "The same plans with callbacks",
+        PARTIAL_PASS,
+        Grid(batches=PARTIAL_PASS_BATCHES, callbacks=("CB",)),
+    ),
+    Suite(
+        "callback", "A callback that a first or last kernel skips, or calls twice", PLAN_ENDS, Grid(callbacks=("CB",))
+    ),
+    *(
+        Suite(
+            f"emulation_{rank}D",
+            "One length for each kind of kernel",
+            product(*[lengths] * rank),
+            Grid(batches=(4, 2, 1)),
+        )
+        for rank, lengths in EMULATION.items()
+    ),
+    Suite(
+        "emulation_token",
+        "The squares of each radix, for a quick look on a slow simulator",
+        [(radix**power,) * rank for radix in (2, 3, 4, 5, 7, 11, 13) for power in (2, 3) for rank in (1, 2)],
+        Grid(batches=(1,), planar=False),
+    ),
+]
