@@ -78,7 +78,9 @@ class CufftPlan:
         try:
             if case.auto_allocation is not None:
                 self._call("cufftSetAutoAllocation", self._handle, int(case.auto_allocation))
-            for name, code, kind in backend.callbacks.of(case) if case.callbacks else ():
+            # cuFFT keeps the address of each name, not a copy.
+            self._callbacks = list(backend.callbacks.of(case)) if case.callbacks else []
+            for name, code, kind in self._callbacks:
                 self._call("cufftXtSetJITCallback", self._handle, name, code, c_size_t(len(code)), kind, None)
             self._call("cufftXtMakePlanMany", self._handle, *xt_plan_arguments(case, work_size))
         except (LibraryError, MemoryError):

@@ -26,7 +26,7 @@ class CudaSpace:
         self._device, self._context = c_int(), c_void_p()
         self._call("cuDeviceGet", byref(self._device), 0)
         self._call("cuDevicePrimaryCtxRetain", byref(self._context), self._device)
-        self._call("cuCtxSetCurrent", self._context)
+        self.enter_thread()
         name, version = ctypes.create_string_buffer(256), c_int()
         self._call("cuDeviceGetName", name, len(name), self._device)
         self._call("cuDriverGetVersion", byref(version))
@@ -55,6 +55,10 @@ class CudaSpace:
 
     def synchronize(self) -> None:
         self._call("cuCtxSynchronize")
+
+    def enter_thread(self) -> None:
+        """cuFFT executes in the calling thread's context, and a new thread has none."""
+        self._call("cuCtxSetCurrent", self._context)
 
     def create_stream(self) -> int:
         stream = c_void_p()

@@ -63,6 +63,9 @@ class HipSpace:
         for device in self._devices_used:
             self._call_on(device, "hipDeviceSynchronize")
 
+    def enter_thread(self) -> None:
+        self.call("hipSetDevice", 0)
+
     def create_stream(self) -> int:
         stream = c_void_p()
         self.call("hipStreamCreate", byref(stream))

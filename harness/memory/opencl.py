@@ -59,6 +59,9 @@ class OpenclSpace:
     def synchronize(self) -> None:
         self.queue.finish()
 
+    def enter_thread(self) -> None:
+        pass
+
     def create_stream(self) -> int:
         raise DeviceError("OpenCL has no streams")
 

@@ -32,7 +32,7 @@ class Copies:
             barrier.wait()
             return action(number)
 
-        with ThreadPoolExecutor(count) as threads:
+        with ThreadPoolExecutor(count, initializer=self._space.enter_thread if self._space else None) as threads:
             return list(threads.map(together, range(count)))
 
     def execute(self, buffers: Sequence[Any]) -> None:

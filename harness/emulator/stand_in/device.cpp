@@ -33,14 +33,6 @@ hipError_t destroy(void* handle) {
 
 extern "C" {
 
-// Code compiled ahead of time is for a GPU. rocFFT launches none of it.
-void** __hipRegisterFatBinary(const void*) {
-    static void* handle;
-    return &handle;
-}
-void __hipRegisterVar() {}
-void __hipUnregisterFatBinary() {}
-
 hipError_t hipRuntimeGetVersion(int* version) {
     *version = HIP_VERSION;
     return hipSuccess;

@@ -73,9 +73,4 @@ hipError_t hipMemcpyAsync(void* target, const void* source, size_t size, hipMemc
 hipError_t hipMemcpyPeerAsync(void* target, int, const void* source, int, size_t size, hipStream_t) {
     return copy(target, source, size);
 }
-
-// The symbols meant are in code that was compiled for a GPU.
-hipError_t hipMemcpyFromSymbol(void*, const void*, size_t, size_t, hipMemcpyKind) {
-    return hipErrorNotSupported;
-}
 }
