@@ -1,0 +1,20 @@
+# Sourced by the other scripts. `prepare EXTRAS` makes .venv on first use, and again when what it needs changes.
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+venv=$root/.venv
+
+prepare() {
+    local python=${PYTHON:-python3} stamp
+    if [ ! -x "$venv/bin/python" ]; then
+        if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 10))'; then
+            echo "fftcheck needs Python 3.10 or later; name one with PYTHON=..." >&2
+            exit 4
+        fi
+        "$python" -m venv "$venv" || { rm -rf "$venv"; exit 4; }
+    fi
+    stamp=$venv/installed-$({ cat "$root/pyproject.toml"; echo "$root $1"; } | cksum | cut -d' ' -f1)
+    if [ ! -e "$stamp" ]; then
+        echo "Installing fftcheck${1:+[$1]} into $venv" >&2
+        "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --editable "$root${1:+[$1]}" >&2 || exit 4
+        touch "$stamp"
+    fi
+}
