@@ -32,8 +32,8 @@ def read_token_file(path: str) -> list[Scenario]:
     for number, line in enumerate(read_text(path).splitlines(), 1):
         for word in _token_words(re.sub(r"(^|\s)#(\s.*|[^0-9].*)", "", line)):
             try:
-                if word not in scenarios:
-                    scenarios[word] = read_scenario(word)
+                scenario = read_scenario(word)
+                scenarios.setdefault(scenario.token, scenario)
             except TokenError as error:
                 raise TokenError(f"{path}, line {number}: {error}") from None
     if not scenarios:

@@ -53,15 +53,23 @@ def diagnose(
     if fails([]):
         always = all(fails([]) for _ in range(alone_samples - 1))
         return Diagnosis(Verdict.FAILS_ALONE if always else Verdict.FLAKY)
-    spare = USUAL_RUNS - 4 - math.ceil(math.log2(len(prefix) or 1))
+    bisections = math.ceil(math.log2(len(prefix) or 1))
+    spare = USUAL_RUNS - 4 - bisections
     if 0 < len(shortlist) < len(prefix) and fails(shortlist):
         prefix = shortlist
     elif not prefix or (spare > 0 and not fails(prefix)):
         return _diagnose_uncertain(experiment, prefix)
-    polluters = find_polluters(fails, prefix)
-    if polluters:
-        if confirmations is None:
-            confirmations = SAMPLES // 2 if len(polluters) > 1 else max(1, (spare + 1) // 2)
+    answers: list[bool] = []
+
+    def counted(before: Sequence[T]) -> bool:
+        answers.append(fails(before))
+        return answers[-1]
+
+    if polluters := find_polluters(counted, prefix):
+        confirmations = confirmations or max(1, (spare + 1) // 2)
+        if len(answers) > bisections + 1:  # no single polluter explains it, as when results are left to chance
+            confirmations = max(confirmations, SAMPLES // 2)
+            polluters = ddmin(lambda before: any(fails(before) for _ in range(SAMPLES // 2)), polluters)
         confirmed = all(fails(polluters) for _ in range(confirmations))
         if confirmed and not any(fails([]) for _ in range(confirmations - 1)):
             return _with_reverse(experiment, polluters)

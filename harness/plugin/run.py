@@ -34,7 +34,8 @@ class Run:
         self.runner = Runner(settings)
         identity = self.runner.identity
         self.settings = settings.with_backend(identity.name) if settings.backend.name in CHOOSERS else settings
-        self.record = RunRecord(identity, Commands.of(self.settings), seed)
+        commands = Commands.of(self.settings)
+        self.record = RunRecord(identity, commands.with_baselines(repro) if repro else commands, seed)
         if not LONG_DOUBLE_IS_WIDER:
             self.record.warnings.append("long double is only double here, so double precision's limits are doubled")
         if not settings.with_reference:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.cases.scenario import JOINER
 from harness.order.finding import Demonstration, OrderFinding
+from harness.repro.baselines import ReproOptions
 from harness.runner.settings import Settings
 
 
@@ -18,6 +19,7 @@ def _command(*words: object) -> str:
 @dataclass(frozen=True)
 class Commands:
     arguments: tuple[str, ...]  # those that choose the backend and the limits, or a foreign suite
+    baseline_arguments: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, settings: Settings) -> Commands:
@@ -33,8 +35,13 @@ class Commands:
         }
         return cls((*words, *(word for flag, value in optional.items() if value for word in (flag, str(value)))))
 
-    def case(self, token: str) -> str:
-        return _command("case", token, *self.arguments)
+    def with_baselines(self, repro: ReproOptions) -> Commands:
+        optional = {"--repro-label": repro.label, "--repro-against": repro.against}
+        words = [f"{flag}={value}" for flag, value in optional.items() if value]
+        return replace(self, baseline_arguments=(f"--repro-db={repro.database}", "--repro-require", *words))
+
+    def case(self, token: str, against_baseline: bool = False) -> str:
+        return _command("case", token, *self.arguments, *(self.baseline_arguments if against_baseline else ()))
 
     def order(self, verb: str, journal: Path, *more: str) -> str:
         return _command("order", verb, journal, *more, *self.arguments)

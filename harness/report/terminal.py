@@ -12,6 +12,7 @@ from pathlib import Path
 from harness import __version__
 from harness.backends.identity import Identity
 from harness.cases.case import Precision
+from harness.checks.finding import Check
 from harness.checks.limits import LIMITS
 from harness.diagnose.clusters import Cluster
 from harness.order.finding import OrderFinding
@@ -60,7 +61,7 @@ def describe_failure(result: Result, commands: Commands, most_lines: int | None 
     lines = _CONTROL.sub("?", result.message).splitlines()
     if most_lines and len(lines) > most_lines:
         lines[most_lines // 2 : -most_lines // 2] = ["..."]
-    return "\n".join([*lines, f"$ {commands.case(result.token)}"])
+    return "\n".join([*lines, f"$ {commands.case(result.token, Check.REPRO in result.failed_checks)}"])
 
 
 def summary(record: RunRecord, with_failures: bool = True) -> Iterator[str]:
@@ -68,7 +69,7 @@ def summary(record: RunRecord, with_failures: bool = True) -> Iterator[str]:
         yield from describe_failures(record)
     if sum(cluster.count for cluster in record.clusters) > 1:
         yield "A sound library fails no case. What the failures share:"
-        yield from describe_clusters(record.clusters, record.commands)
+        yield from describe_clusters(record.clusters, record)
     yield from _triage(record)
     yield from _not_tested(record.results)
     yield from _worst_errors(record.results)
@@ -119,10 +120,15 @@ def describe_failures(record: RunRecord) -> Iterator[str]:
         yield f"... and {len(failures) - SHOWN_FAILURES:,} more; --report FILE or --tb=short gives them all"
 
 
-def describe_clusters(clusters: Iterable[Cluster], commands: Commands | None) -> Iterator[str]:
+def describe_clusters(clusters: Iterable[Cluster], record: RunRecord | None) -> Iterator[str]:
+    by_bits = {result.token for result in record.results if Check.REPRO in result.failed_checks} if record else set()
     for cluster in clusters:
         yield f"  {cluster.count:,} of {cluster.out_of:,} with {cluster.description}"
-        yield f"    $ {commands.case(cluster.example)}" if commands else f"    such as {cluster.example}"
+        yield (
+            f"    $ {record.commands.case(cluster.example, cluster.example in by_bits)}"
+            if record
+            else f"    such as {cluster.example}"
+        )
 
 
 def _triage(record: RunRecord) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """The child's main loop: one JSON request a line, one JSON reply a line."""
 
-import faulthandler
 import json
 import os
 import socket
@@ -11,7 +10,6 @@ from harness.runner.service import Service
 
 
 def serve(channel_fd: int, arena_fd: int) -> None:
-    faulthandler.enable(all_threads=False)
     for fd in (channel_fd, arena_fd):
         os.set_inheritable(fd, False)  # the library may start a compiler
     service = Service(Arena(arena_fd))

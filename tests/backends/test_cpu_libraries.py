@@ -1,0 +1,53 @@
+from collections import Counter
+from functools import cache
+
+import numpy as np
+import pytest
+
+from harness.cases.sampling import Odds
+from harness.cases.selection import Criteria, select
+from harness.cases.tokens import read_scenario
+from support import SOUND, require, running
+
+
+@cache
+def smoke():
+    return [case.token for case in select(Criteria()).cases]
+
+
+def is_numpys_ignored_out(token):
+    """numpy.fft.ifft2 and irfft2 drop their out=. Whether this NumPy does is asked of NumPy alone."""
+    case = read_scenario(token).cases[-1]
+    out = np.zeros((2, 2), complex)
+    drops_out = np.fft.ifft2(np.ones((2, 2)), out=out) is not out
+    return drops_out and len(case.lengths) == 2 and not case.kind.is_forward and (case.in_place or case.variant("out"))
+
+
+@pytest.mark.parametrize(
+    ("backend", "least"), [("fftw", 1200), ("scipy", 1000), ("pyfftw", 1000), ("numpy", 1000), (SOUND, 3000)]
+)
+def test_no_false_alarm_on_the_smoke_profile(backend, least):
+    with running(backend) as run:
+        results = [run(token) for token in smoke()]
+    failed = {result.token for result in results if result.status.fails_run}
+    executed = {result.token for result in results if result.status.was_executed}
+    assert failed == (set(filter(is_numpys_ignored_out, executed)) if backend == "numpy" else set())
+    assert len(executed) > least
+
+
+@pytest.mark.parametrize("options", [{"effort": "measure"}, {"threads": "2"}])
+def test_fftws_options(options):
+    with running("fftw", options) as run:
+        assert run("real_inverse_len_64_48_double_ip_batch_3").status == "passed"
+
+
+def test_vkfft_on_opencl():
+    require("pyvkfft")
+    cases = select(
+        Criteria(profile="smoke", suites=("p*_?D", "mix_?D"), odds=Odds(0.06, planar=0), max_elements=4096)
+    ).cases
+    with running("vkfft") as run:
+        statuses = Counter(run(case.token).status for case in cases)
+        assert run("complex_forward_len_8_single_op_batch_1_istride_2_CI").status == "unsupported"
+    assert set(statuses) == {"passed"}
+    assert statuses["passed"] >= 6

@@ -1,0 +1,129 @@
+import signal
+from pathlib import Path
+
+import pytest
+
+from support import SOUND, faulty, forward, running, tokens, wait_for
+
+THREE = tokens(forward(4), forward(5), forward(6))
+
+
+def is_gone(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] == "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_a_crash_costs_one_case(cli, workers):
+    outcome = cli.reporting("run", *faulty("crash", on="len_5_"), *THREE, "-n", workers)
+    assert outcome.code == 1
+    assert outcome.statuses == {forward(4): "passed", forward(5): "crashed", forward(6): "passed"}
+    assert "died of SIGSEGV" in outcome.text
+    assert "about to touch address 0" in outcome.text
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_a_hang_in_c_costs_one_case(cli, workers):
+    outcome = cli.reporting(
+        "run", *faulty("hang", on="len_5_"), *THREE, "-n", workers, "--case-timeout", 3, "--triage-time", 0
+    )
+    assert outcome.code == 1
+    assert outcome.statuses == {forward(4): "passed", forward(5): "timeout", forward(6): "passed"}
+
+
+def test_a_flood_of_output_is_cut_to_its_end(cli):
+    outcome = cli.reporting("case", forward(8), *faulty("flood_and_crash"))
+    assert "the last words" in outcome.text
+    assert len(outcome.text) < 20_000
+    assert "\x1b" not in outcome.text
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_a_backend_that_no_longer_starts_ends_the_run_with_every_case_reported(cli, workers):
+    backend = faulty("crash_then_never_start", marker=cli.folder / "marker")
+    outcome = cli.reporting("run", *backend, "--suite", "prime_1D", "--max-elements", 17, "-n", workers)
+    assert outcome.code == 3
+    assert "failed to restart 3 times in a row" in outcome.text
+    assert outcome.report["counts"]["crashed"] == 1
+    assert sum(outcome.report["counts"].values()) == 36
+
+
+def test_a_dead_worker_is_an_error_and_the_rest_is_reported(cli):
+    outcome = cli.reporting("run", *faulty("kill_worker", on="len_5_"), *THREE, "-n", 1)
+    assert outcome.code == 3
+    assert outcome.statuses == {forward(4): "passed", forward(5): "error", forward(6): "passed"}
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_a_crash_at_exit_is_not_green(cli, workers):
+    outcome = cli("run", *faulty("crash_at_exit"), *THREE, "-n", workers)
+    assert outcome.code == 1
+    assert "died of SIGABRT (Aborted) while exiting" in outcome.text
+
+
+def test_a_hung_child_dies_with_its_parent(cli):
+    marker = cli.folder / "pid"
+    process = cli.start("case", forward(8), *faulty("hang", marker=marker))
+    child = wait_for(lambda: marker.exists() and marker.read_text())
+    process.kill()
+    process.communicate()
+    assert wait_for(lambda: is_gone(child), 20)
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("workers", [0, 1])
+def test_an_interrupted_run_still_reports(cli, sent, workers):
+    marker = cli.folder / "pid"
+    arguments = ("run", *faulty("hang", on="len_5_", marker=marker), *THREE, "-n", workers, "--report", "r.json")
+    process = cli.start(*arguments, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    child = wait_for(lambda: marker.exists() and marker.read_text())
+    process.send_signal(sent)
+    assert "INTERRUPTED: 1 passed, 2 not_run" in process.communicate()[0]
+    assert process.returncode == 2
+    assert '"not_run": 2' in (cli.folder / "r.json").read_text()
+    assert wait_for(lambda: is_gone(child), 20)
+
+
+def test_a_case_too_big_is_skipped_with_its_size_before_it_is_planned():
+    with running("plugins.faulty:Faulty", {"fault": "refuse"}) as run:
+        result = run(forward(2**40))
+    assert result.status == "skipped"
+    assert "TiB of host memory" in result.message
+
+
+@pytest.mark.parametrize(
+    ("keep", "between", "status"),
+    [(0, 0, "passed"), (1, 0, "failed"), (16, 15, "failed"), (16, 16, "passed"), (None, 40, "failed")],
+)
+def test_the_pool_keeps_so_many_earlier_plans_alive(keep, between, status):
+    with running("plugins.caching:SharedTable", keep_plans=keep) as run:
+        for length in [5, *range(10, 10 + between)]:
+            assert run(forward(length)).status == "passed"
+        assert run(forward(7)).status == status
+
+
+def test_plans_are_evicted_before_a_case_is_skipped_for_memory():
+    with running("plugins.caching:SharedTable", host_bytes=1_500_000) as run:
+        assert run(forward(5, batch=2000)).status == "passed"
+        assert run(forward(7, batch=1500)).status == "passed"
+
+
+def test_a_pair_runs_with_no_other_plan_alive_and_leaves_none():
+    with running("plugins.caching:SharedTable") as run:
+        run(forward(5))
+        assert run(f"{forward(9)}+{forward(7)}").status == "passed"
+        assert run(f"{forward(5)}+{forward(7)}").message.startswith("case 2 of 2: accuracy")
+        assert run(forward(7)).status == "passed"
+
+
+def test_a_launcher_starts_the_child_and_is_heard(cli):
+    outcome = cli("case", forward(8), "--backend", SOUND, "--launcher", "sh -c 'echo tool here; exec \"$@\"' sh")
+    assert outcome.code == 0
+    assert "tool here" in outcome.text
+
+
+def test_in_process_has_no_child(cli):
+    assert cli("case", forward(8), *faulty("crash"), "--in-process").code == -signal.SIGSEGV
+    assert cli("run", "--token", forward(8), "--backend", SOUND, "--in-process").code == 0

@@ -1,0 +1,133 @@
+"""Ways of using fftcheck as its users do."""
+
+import importlib.util
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from harness.cases.selection import Selected
+from harness.cases.tokens import read_scenario
+from harness.runner.runner import Runner
+from harness.runner.settings import BackendChoice, Settings
+
+TESTS = Path(__file__).parent
+SAMPLES = TESTS / "samples"
+SOUND = "plugins.sound:Sound"
+
+
+def missing(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def require(module):
+    if not importlib.util.find_spec(module):
+        missing(f"{module} is not installed")
+
+
+def beside_python(name):
+    """Something that scripts/test has put into the environment."""
+    path = Path(sys.prefix) / name
+    if not path.exists():
+        missing(f"{path} does not exist; scripts/test makes it")
+    return path
+
+
+def full(token):
+    return read_scenario(token).token
+
+
+def forward(length, precision="single", batch=1):
+    return full(f"complex_forward_len_{length}_{precision}_op_batch_{batch}")
+
+
+def tokens(*names):
+    return [word for name in names for word in ("--token", name)]
+
+
+def faulty(fault, **options):
+    pairs = {"fault": fault, **options}.items()
+    return ["--backend", "plugins.faulty:Faulty", *(w for k, v in pairs for w in ("--backend-option", f"{k}={v}"))]
+
+
+@contextmanager
+def running(name, options=None, emulator=False, **settings):
+    """A function from a token to its result, in one child."""
+    runner = Runner(Settings(BackendChoice(name, options or {}, emulator=emulator), **settings))
+    try:
+        yield lambda token: runner.run(Selected("manual", full(token)))
+    finally:
+        runner.close(gracefully=False)
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return value
+
+
+@dataclass
+class Outcome:
+    code: int
+    text: str
+    report: dict | None
+
+    @property
+    def statuses(self):
+        return {case["token"]: case["status"] for case in self.report["cases"]}
+
+    def printed_command(self, start):
+        line = next(line for line in self.text.splitlines() if f"fftcheck {start}" in line)
+        return line[line.index(f"fftcheck {start}") :]
+
+
+class Cli:
+    def __init__(self, folder):
+        self.folder = folder
+
+    def start(self, *arguments, env=None, command=("-m", "harness"), **keywords):
+        return subprocess.Popen(
+            [sys.executable, *command, *map(str, arguments)],
+            cwd=self.folder,
+            env=os.environ | (env or {}),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            **keywords,
+        )
+
+    def __call__(self, *arguments, **keywords):
+        process = self.start(*arguments, **keywords)
+        text = process.communicate()[0]
+        print(text)
+        return Outcome(process.returncode, text, None)
+
+    def reporting(self, *arguments, after=(), **keywords):
+        path = self.folder / "report.json"
+        path.unlink(missing_ok=True)
+        outcome = self(*arguments, "--report", path, *after, **keywords)
+        outcome.report = json.loads(path.read_text())
+        return outcome
+
+    def refuses(self, *arguments, saying, **keywords):
+        outcome = self(*arguments, **keywords)
+        assert outcome.code == 4
+        assert saying in outcome.text
+        assert "Traceback" not in outcome.text
+
+    def shell(self, line):
+        """Run a command that fftcheck has printed."""
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        done = subprocess.run(
+            line, shell=True, cwd=self.folder, env=os.environ | {"PATH": path}, capture_output=True, text=True
+        )
+        print(done.stdout, done.stderr)
+        return Outcome(done.returncode, done.stdout + done.stderr, None)
