@@ -27,7 +27,7 @@ SUITES = [
         "Fused Bluestein kernels that forget a stride or a distance",
         BLUESTEIN,
         Grid(
-            batches=(8, 3),
+            batches=lambda shape: (8, 3) if shape[0] < 10_000 else (3,),
             planar=False,
             layouts=(
                 *both_sides(inner_batch, padded_inner_batch, spaced_inner_batch, padded(entry=5)),

@@ -34,7 +34,7 @@ def main(arguments: Sequence[str]) -> int:
             *(f"{name} {emulator.packages[name]}" for name in ("librocfft0", "libhipfft0")),
             f"folder: {emulator.rocm.parent}",
             f"kernel compiler: {emulator.compiler}",
-            f"compiled kernels: {sum(1 for _ in emulator.stand_in.glob('kernels/*.so'))}",
+            f"compiled kernels: {sum(1 for _ in emulator.stand_in.glob('kernels/*.cpp'))}",
         ]
     )
     return 0

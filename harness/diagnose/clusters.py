@@ -105,6 +105,6 @@ def _grow(conditions: list[_Condition], left: np.ndarray, is_bad: np.ndarray) ->
         if (_all_of(others, left) & ~is_bad).sum() == good:
             chosen = others
     for index in range(len(chosen)):  # of conditions that would do as well, the plainest is listed first
-        fitting, others = _all_of(chosen, left), _all_of(chosen[:index] + chosen[index + 1 :], left)
-        chosen[index] = next(each for each in conditions if np.array_equal(others & each.holds, fitting))
+        fitting, rest = _all_of(chosen, left), _all_of(chosen[:index] + chosen[index + 1 :], left)
+        chosen[index] = next(each for each in conditions if np.array_equal(rest & each.holds, fitting))
     return chosen

@@ -135,8 +135,8 @@ def _build_stand_in(folder: Path, compiler: str, rocm: Path) -> None:
         ]
     )
     (folder / "libamdhip64.so").symlink_to(RUNTIME_FILE)
-    for header in SOURCES.glob("kernel_*.h"):
-        shutil.copy(header, folder)
+    for header in ("kernel_abi.h", "kernel_prelude.h"):
+        shutil.copy(SOURCES / header, folder)
     (folder / "kernels").mkdir()
     (folder / RECORD_FILE).write_text(json.dumps({"compiler": compiler}))
 

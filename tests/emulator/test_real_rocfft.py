@@ -60,7 +60,8 @@ def test_bricks_on_several_devices():
 
 
 def test_the_bluestein_suite_finds_its_bug_and_passes_what_is_right(cli):
-    patterns = f"*/{BLUESTEIN.format(8191)}*:*/{BLUESTEIN.format(1021)}*:*/complex_inverse_len_8191_single_op_batch_8_istride_1_CI_ostride_1_*"
+    padded = "complex_inverse_len_8191_single_op_batch_8_istride_1_CI_ostride_1_"
+    patterns = ":".join(f"*/{start}*" for start in (BLUESTEIN.format(8191), BLUESTEIN.format(1021), padded))
     outcome = cli.reporting(
         "run",
         *HIPFFT,

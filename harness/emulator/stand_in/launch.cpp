@@ -1,16 +1,14 @@
-// Modules are shared objects. A launch runs the blocks in turn, and a block's threads as fibers: each runs
-// up to its next barrier, and then the next one does.
-#include <dlfcn.h>
+// A launch runs the blocks in turn, and a block's threads as fibers: each runs up to its next barrier, and
+// then the next one does.
 #include <hip/hip_runtime_api.h>
 #include <setjmp.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 
-#include <cstdio>
 #include <mutex>
 
 #include "device_limits.h"
-#include "kernel_abi.h"
+#include "module.h"
 
 namespace {
 
@@ -86,27 +84,6 @@ void run_block(const Dim3* positions, unsigned count) {
 
 extern "C" {
 
-// The "code object" that hiprtcGetCode gave is the path of a shared object.
-hipError_t hipModuleLoadData(hipModule_t* module, const void* image) {
-    *module = static_cast<hipModule_t>(dlopen(static_cast<const char*>(image), RTLD_NOW));
-    if (*module) return hipSuccess;
-    fprintf(stderr, "stand-in: %s\n", dlerror());
-    return hipErrorInvalidImage;
-}
-
-hipError_t hipModuleUnload(hipModule_t module) { return dlclose(module) ? hipErrorInvalidValue : hipSuccess; }
-
-hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, const char*) {
-    *function = static_cast<hipFunction_t>(dlsym(module, STAND_IN_ENTRY));
-    return *function ? hipSuccess : hipErrorNotFound;
-}
-
-hipError_t hipModuleGetGlobal(hipDeviceptr_t* pointer, size_t* size, hipModule_t module, const char* name) {
-    *pointer = dlsym(module, name);
-    if (size) *size = sizeof(void*);  // only function pointers are looked up
-    return *pointer ? hipSuccess : hipErrorNotFound;
-}
-
 hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, hipFunction_t, int, size_t) {
     *blocks = 1;
     return hipSuccess;
@@ -125,7 +102,7 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsign
     for (size_t i = 0; i < count; i++) positions[i] = position(i, block);
 
     std::lock_guard lock(launch_mutex);
-    kernel = reinterpret_cast<stand_in::Entry>(function);
+    kernel = stand_in::entry_for(function, volume(grid) * count);
     arguments = static_cast<const char*>(extra[1]);
     thread = {{}, {}, block, grid, yield};
     for (size_t i = 0; i < volume(grid); i++) {

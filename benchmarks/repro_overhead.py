@@ -1,0 +1,49 @@
+"""What a repro database of 200,000 rows adds to a run of small cases. The target is under 10%."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from harness.cases.selection import Criteria, select
+from repro_db.store import Store
+
+ROWS = 200_000
+REPEATS = 3
+RUN = ["run", "--backend", "pocketfft", "--suite", "inner_batch_2D", "--max-elements", "512"]
+
+
+def seconds(*more: str) -> float:
+    started = time.perf_counter()
+    subprocess.run([sys.executable, "-m", "harness", *RUN, *more], check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - started
+
+
+def fill(database: Path) -> None:
+    """The run's own rows, and then other suites' tokens with copies of one of them."""
+    seconds("--repro-db", str(database))
+    with closing(Store(database, writable=True)) as store:
+        rows = list(store.rows())
+        others = dict.fromkeys(case.token for case in select(Criteria(suites=("inner_batch_3D", "sbrc_3D"))).cases)
+        store.add(replace(rows[0], token=token) for token in list(others)[: ROWS - len(rows)])
+        print(f"{len(rows):,} cases, against {sum(1 for _ in store.rows()):,} rows")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        database = Path(scratch) / "bits.db"
+        fill(database)
+        times: dict[str, list[float]] = {"no database": [], "matching": [], "storing": []}
+        for repeat in range(REPEATS):
+            times["no database"].append(seconds())
+            times["matching"].append(seconds("--repro-db", str(database)))
+            times["storing"].append(seconds("--repro-db", str(database), "--repro-label", f"new {repeat}"))
+    for name, taken in times.items():
+        print(f"{name:12} {min(taken):6.2f} s  {min(taken) / min(times['no database']) - 1:+.1%}")
+
+
+if __name__ == "__main__":
+    main()
