@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -34,15 +35,17 @@ class Digest:
         """For floats of shape (batch entries, ..., 1 or 2 components)."""
         entries, elements = len(array), array.reshape(-1, array.shape[-1])
         size = len(elements) // entries
-        cuts = _cuts(size, MAX_PARTS // entries)[:-1]
-        starts = (np.arange(entries)[:, None] * size + cuts).reshape(-1)
+        starts, weights = _cells(entries, size)
         totals, sums = np.zeros(2, np.uint64), np.zeros(len(starts), np.uint64)
         for start, terms in hash_terms(elements):
-            totals[: len(terms)] += terms.sum(axis=1)
-            first, last = starts.searchsorted((start, start + terms.shape[1] - 1), "right")
-            bounds = np.maximum(starts[first - 1 : last] - start, 0)
-            sums[first - 1 : last] += np.add.reduceat(terms, bounds, axis=1).sum(axis=0)
-        moment = int(sums @ np.arange(1, entries + 1, dtype=np.uint64).repeat(len(cuts)))
+            first, last, bounds = 1, len(starts), starts
+            if terms.shape[1] < len(elements):
+                first, last = starts.searchsorted((start, start + terms.shape[1] - 1), "right")
+                bounds = np.maximum(starts[first - 1 : last] - start, 0)
+            cells = np.add.reduceat(terms, bounds, axis=1)
+            totals[: len(terms)] += np.add.reduce(cells, 1)
+            sums[first - 1 : last] += np.add.reduce(cells, 0)
+        moment = int(sums.dot(weights))
         if entries > MAX_PARTS:
             sums = np.add.reduceat(sums, _cuts(entries, MAX_PARTS)[:-1])
         parts = struct.pack("<Q", moment) + sums.astype("<u4").tobytes()
@@ -73,6 +76,14 @@ class Digest:
             for row in range(len(rows) - 1)
             for column in range(len(columns) - 1)
         ]
+
+
+@lru_cache(maxsize=8)
+def _cells(entries: int, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Where each region of each entry starts, and its weight in the moment."""
+    cuts = _cuts(size, MAX_PARTS // entries)[:-1]
+    starts = (np.arange(entries)[:, None] * size + cuts).reshape(-1)
+    return starts, np.arange(1, entries + 1, dtype=np.uint64).repeat(len(cuts))
 
 
 def _cuts(size: int, pieces: int) -> list[int]:

@@ -88,6 +88,11 @@ class Store:
         with explained(self.path):
             return [self._row(fields) for fields in self._connection.execute(f"{_SELECT} WHERE token = ?", (token,))]
 
+    def rows_starting(self, prefix: str) -> list[Row]:
+        query = f"{_SELECT} WHERE token >= ?1 AND token < ?1 || char(1114111)"
+        with explained(self.path):
+            return [self._row(fields) for fields in self._connection.execute(query, (prefix,))]
+
     def rows(self) -> Iterator[Row]:
         with explained(self.path):
             yield from map(self._row, self._connection.execute(_SELECT))

@@ -16,7 +16,9 @@ def at_once(key: str, most: int) -> ScenarioRule:
             return Grid(COMPLEX, SINGLE, (1,), IN_PLACE, planar=False, variants=[{key: str(min(most, LARGE[shape]))}])(
                 shape
             )
-        return Grid(planar=False, variants=[{key: "8"}])(shape)
+        return Grid(
+            planar=False, variants=[{key: "8"}, *([{key: "8", "plans": "shared"}] if key == "threads" else [])]
+        )(shape)
 
     return rule
 

@@ -8,8 +8,8 @@ INVERSE = (Kind.REAL_INVERSE,)
 SUITES = [
     Suite(
         "1D_hermitian",
-        "Imaginary parts on the DC and Nyquist bins, which must not change the output",
-        product([8, 8192]),
+        "Imaginary parts on the DC and Nyquist bins, which some libraries promise to ignore",
+        product([8, 15, 64, 1000, 8192, 16384]),
         Grid(INVERSE, batches=(1,), placements=OUT_OF_PLACE, planar=False, variants=[{"edges": "dirty"}]),
     ),
     Suite(

@@ -1,4 +1,4 @@
-"""Indices on both sides of 2^31 and 2^32, where a kernel's 32-bit arithmetic wraps. Most need tens of GiB."""
+"""Indices on both sides of 2^31 and 2^32, where a kernel's 32-bit arithmetic wraps. Those need tens of GiB."""
 
 from collections.abc import Iterator
 from math import prod
@@ -11,9 +11,11 @@ from harness.cases.suite import OUT_OF_PLACE, SINGLE, Grid, Suite, both_sides
 LIMITS = (2**31, 2**32)
 
 
-def one_side_at_a_time(shape: Shape, batch: int, steps: list[tuple[Shape, int]]) -> Iterator[Scenario]:
+def one_side_at_a_time(shape: Shape, batch: int, steps: list[tuple[Shape, int]], **variant: str) -> Iterator[Scenario]:
     layouts = [pair for step in steps for pair in ((fixed(*step), packed), (packed, fixed(*step)))]
-    return Grid(precisions=SINGLE, batches=(batch,), placements=OUT_OF_PLACE, layouts=layouts, planar=False)(shape)
+    return Grid(
+        precisions=SINGLE, batches=(batch,), placements=OUT_OF_PLACE, layouts=layouts, planar=False, variants=[variant]
+    )(shape)
 
 
 def unused_distances(shape: Shape) -> Iterator[Scenario]:
@@ -23,13 +25,12 @@ def unused_distances(shape: Shape) -> Iterator[Scenario]:
 
 def last_index_at_limit(shape: Shape) -> Iterator[Scenario]:
     size = prod(shape)
-    limits = [limit for limit in (2**15, 2**16, *LIMITS) if limit >= 4 * size]  # 16-bit ones are cheap to try
-    batches = [limit // size + nudge for limit in limits for nudge in (0, 1)]
-    yield from Grid(precisions=SINGLE, batches=batches, planar=False)(shape)
-    yield from one_side_at_a_time(shape, 3, [((), limit // 2 + nudge) for limit in limits for nudge in (-size, 0)])
-    yield from one_side_at_a_time(
-        shape, 1, [((limit // (size - 1) + nudge,), 0) for limit in limits for nudge in (-1, 1)]
-    )
+    for limit in (limit for limit in (2**15, 2**16, *LIMITS) if limit >= 4 * size):  # 16-bit ones are cheap to try
+        variant = {"check": "ends"} if limit in LIMITS else {}
+        batches = (limit // size, limit // size + 2)
+        yield from Grid(precisions=SINGLE, batches=batches, planar=False, variants=[variant])(shape)
+        yield from one_side_at_a_time(shape, 3, [((), limit // 2 + nudge) for nudge in (-size, 0)], **variant)
+        yield from one_side_at_a_time(shape, 1, [((limit // (size - 1) + nudge,), 0) for nudge in (-1, 1)], **variant)
 
 
 def many_entries(shape: Shape) -> Iterator[Scenario]:

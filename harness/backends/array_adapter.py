@@ -131,6 +131,9 @@ class ArrayCall:
             raise LibraryError(f"expected {dtype} of shape {shape}, but got {result.dtype} of shape {result.shape}")
         return result
 
+    def provoke_error(self) -> None:
+        self._library.fft.fft(self._library.to_device(np.zeros(4, np.complex64)), n=-1)
+
     def close(self) -> None:
         pass
 

@@ -46,6 +46,11 @@ class Pyfftw(_OnHost):
         super().__init__("pyfftw", "pyfftw.interfaces.numpy_fft")
         import_library("pyfftw.interfaces.cache").enable()
 
+    def clear_cache(self) -> None:
+        cache = import_library("pyfftw.interfaces.cache")
+        cache.disable()
+        cache.enable()
+
 
 class Cupy(ArrayLibrary):
     name = "cupy"
@@ -54,6 +59,9 @@ class Cupy(ArrayLibrary):
         self._cupy = cupy = import_library("cupy")
         self.fft, self.version, self.library_files = cupy.fft, cupy.__version__, [cupy.__file__]
         self.device = cupy.cuda.runtime.getDeviceProperties(cupy.cuda.Device().id)["name"].decode()
+
+    def clear_cache(self) -> None:
+        self.fft.config.get_plan_cache().clear()
 
     def to_device(self, array: np.ndarray) -> Any:
         return self._cupy.asarray(array)
@@ -79,6 +87,10 @@ class Torch(ArrayLibrary):
         names = {"cuda": lambda: torch.cuda.get_device_name(self._device), "cpu": processor_name}
         self.device = names.get(self._device.type, lambda: device)()
 
+    def clear_cache(self) -> None:
+        if self._device.type == "cuda":
+            self._torch.backends.cuda.cufft_plan_cache.clear()
+
     def to_device(self, array: np.ndarray) -> Any:
         return self._torch.from_numpy(array).to(self._device)
 
@@ -103,6 +115,9 @@ class Jax(ArrayLibrary):
         except RuntimeError as error:
             raise UsageError(f"{error} To test JAX on the CPU, add --backend-option device=cpu") from None
         self.device = processor_name() if device == "cpu" else self._device.device_kind
+
+    def clear_cache(self) -> None:
+        self._jax.clear_caches()
 
     def to_device(self, array: np.ndarray) -> Any:
         return self._jax.device_put(array.copy(), self._device)

@@ -103,6 +103,9 @@ class CufftPlan:
         source, target = address(inputs[0], case.input), address(outputs[0], case.output)
         self._call("cufftXtExec", self._handle, c_void_p(source), c_void_p(target), direction(case))
 
+    def provoke_error(self) -> None:
+        self._call("cufftXtExec", self._handle, None, None, direction(self._case))
+
     def close(self) -> None:
         self._call("cufftDestroy", self._handle)
 

@@ -131,5 +131,8 @@ class HipfftPlan:
             sign = () if case.kind.is_real else (direction(case),)
             backend.call(f"hipfftExec{self._transform}", self._handle, *pointers, *sign)
 
+    def provoke_error(self) -> None:
+        self._backend.call_directly("hipfftXtExec", c_void_p(int(self._handle)), None, None, direction(self._case))
+
     def close(self) -> None:
         self._backend.call("hipfftDestroy", self._handle)

@@ -17,6 +17,7 @@ class Pocketfft:
     library_files = (_pocketfft_umath.__file__,)
     contract = {
         "any_in_place_real_layout": "the whole input is read before any output is written",
+        "shared_plans": "a plan here holds nothing but its case",
         "ignores_imaginary_edges": "the notes of numpy.fft.irfft",
     }
 

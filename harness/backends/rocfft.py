@@ -6,6 +6,7 @@ import ctypes
 from collections.abc import Sequence
 from contextlib import ExitStack
 from ctypes import byref, c_double, c_size_t, c_void_p
+from dataclasses import replace
 
 from harness.backends.hip_callbacks import HipCallbacks, why_no_callbacks
 from harness.backends.library_files import chosen_file, file_defining, load_first, rocm_installation
@@ -166,6 +167,12 @@ class RocfftPlan:
         if stream is not None:
             call("rocfft_execution_info_set_stream", self._info, c_void_p(stream))
         call("rocfft_execute", self._plan, _pointers(inputs), _pointers(outputs), self._info)
+
+    def provoke_error(self) -> None:
+        """A plan whose two sides have each other's types. A complex one gets a real side instead."""
+        case = self._case
+        wrong = case.output.array_type if case.kind.is_real else ArrayType.REAL
+        RocfftPlan(self._backend, replace(case, input=replace(case.input, array_type=wrong))).close()
 
     def close(self) -> None:
         self._cleanup.close()

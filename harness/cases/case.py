@@ -12,6 +12,7 @@ import numpy as np
 
 Shape = tuple[int, ...]
 
+END_ENTRIES = 2
 TOKEN_SCALE = 0.1239  # what rocfft-test reads the word `scale` as
 CALLBACK_LOAD_FACTOR = 0.457813941
 CALLBACK_STORE_ADDEND = 0.391504938
@@ -178,14 +179,21 @@ class Case:
         """How many plans of the problem run at once."""
         return int(self.variant("threads") or self.variant("streams") or 1) if self.variants else 1
 
+    def without(self, key: str) -> Case:
+        if self.variant(key) is None:
+            return self
+        return replace(self, variants=tuple(pair for pair in self.variants if pair[0] != key))
+
     def with_batch(self, batch: int) -> Case:
         """The same logical problem. Its layout may no longer be valid."""
         source, target = replace(self.input, batch=batch), replace(self.output, batch=batch)
         return replace(self, batch=batch, input=source, output=target)
 
     @property
-    def with_all_copies(self) -> Case:
-        """The copies are judged as one case, with their batches end to end."""
+    def as_judged(self) -> Case:
+        """Copies are judged as one case, with their batches end to end. So are the two ends of a long batch."""
+        if self.variant("check"):
+            return self.with_batch(min(self.batch, 2 * END_ENTRIES))
         return self if self.copies == 1 else self.with_batch(self.batch * self.copies)
 
     def variant(self, key: str) -> str | None:

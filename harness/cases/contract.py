@@ -26,7 +26,10 @@ class Clause(Word):
     STREAMS = "streams"
     BRICKS = "bricks"
     CALL_FORMS = "call_forms"
+    SHARED_PLANS = "shared_plans"
     # Promises
+    INDEPENDENT_ENTRIES = "independent_entries"
+    BATCH_INVARIANT_BITS = "batch_invariant_bits"
     IGNORES_IMAGINARY_EDGES = "ignores_imaginary_edges"
     REAL_INVERSE_KEEPS_INPUT = "real_inverse_keeps_input"
 
@@ -35,7 +38,7 @@ _LACKS = {
     Clause.EFFORT: "the backend has no planning effort to choose",
     Clause.STREAMS: "the backend takes no stream",
     Clause.CALL_FORMS: "the backend is no array library",
-    Clause.IGNORES_IMAGINARY_EDGES: "the backend does not promise to ignore imaginary DC and Nyquist parts",
+    Clause.SHARED_PLANS: "the backend does not let threads share a plan",
 }
 
 

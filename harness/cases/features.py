@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from functools import lru_cache
 
 from harness.cases.case import ArrayType, Case, Layout
 from harness.cases.defaults import PACKED, make_layout
+
+_FACTOR_CLASSES = ((2, "2 only"), (13, "up to 13"), (113, "up to 113"), (math.inf, "over 113"))
 
 
 @lru_cache(maxsize=4096)
@@ -42,7 +45,8 @@ def features(case: Case) -> dict[str, str]:
         "rank": str(len(case.lengths)),
         "placement": "in place" if case.in_place else "out of place",
         "batch": "1" if case.batch == 1 else "several",
-        "largest prime factor": "2" if prime <= 2 else "3 to 13" if prime <= 13 else "over 13",
+        "factors": next(name for most, name in _FACTOR_CLASSES if prime <= most),
+        "size": "small" if case.size < 4096 else "large",
         "last length": "1" if case.lengths[-1] == 1 else "odd" if case.lengths[-1] % 2 else "even",
         "input layout": layout_class(case, case.input),
         "output layout": layout_class(case, case.output),

@@ -14,7 +14,7 @@ class Scenario:
     """Plans and executes each case in turn, with the earlier ones' plans alive.
 
     A scenario of several cases is a closed experiment: no other plan is alive during it, and none of its
-    own outlives it.
+    own outlives it. A case that comes again, while its plan is alive, executes that plan again.
     """
 
     cases: tuple[Case, ...]

@@ -7,11 +7,13 @@ from functools import lru_cache
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from harness.cases.bricks import brick_layout, why_not_a_tiling
+from harness.cases.bricks import all_bricks, brick_layout, why_not_a_tiling
 from harness.cases.case import ArrayType, Case, Kind, Layout, Shape
 from harness.cases.defaults import DEFAULT_TYPES, PLANAR_FORM
 
 _OVERLAP_WORK = 10**7  # candidate solutions; about a second
+_PROCEDURES = ("threads", "streams", "identity", "reuse", "survivor", "leak", "edges", "probe", "check")
+MIN_LEAK_PLANS = 24
 
 
 def why_invalid(case: Case) -> str | None:
@@ -35,10 +37,21 @@ def why_invalid(case: Case) -> str | None:
 
 
 def _why_senseless(case: Case) -> str | None:
-    if case.variant("threads") and case.variant("streams"):
-        return "threads and streams do not go together"
     if case.variant("edges") and (case.kind is not Kind.REAL_INVERSE or len(case.lengths) > 1):
         return "only a real inverse in one dimension has edges to make dirty"
+    if case.variant("plans") and not case.variant("threads"):
+        return "only threads can share a plan"
+    if case.variant("probe") and case.batch == 1:
+        return "a probe needs several batch entries"
+    if case.variant("identity") == "shift" and case.kind is Kind.REAL_INVERSE:
+        return "half of a spectrum cannot be shifted"
+    if case.variant("identity") and (case.callbacks or case.scale != 1):
+        return "the identities are for transforms without callbacks or a scale factor"
+    if (leak := case.variant("leak")) and not MIN_LEAK_PLANS <= int(leak) <= case.batch:
+        return f"a leak run needs at least {MIN_LEAK_PLANS} plans, and as many batch entries"
+    procedures = [key for key in _PROCEDURES if case.variant(key)]
+    if len(procedures) > 1 or (procedures and all_bricks(case)):
+        return f"a case takes only one of bricks, {', '.join(_PROCEDURES)}"
     return None
 
 

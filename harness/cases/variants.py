@@ -17,8 +17,18 @@ VARIANTS = {
     # That many plans of the problem at once, each on data of its own.
     "threads": Variant(default="1"),
     "streams": Variant(default="1", needs="streams"),
-    # Imaginary parts on a real inverse's DC and Nyquist bins.
-    "edges": Variant(("clean", "dirty"), "clean", "ignores_imaginary_edges"),
+    "plans": Variant(("own", "shared"), "own", "shared_plans"),  # one plan for all the threads
+    "signal": Variant(("noise", "impulse", "tone", "constant", "wide", "large", "tiny", "zeros"), "noise"),
+    "identity": Variant(("linearity", "shift", "parseval", "roundtrip")),
+    # What happens to a plan beyond its usual executions.
+    "reuse": Variant(("buffers", "refusal")),
+    "survivor": Variant(("first", "middle", "last")),  # of three plans of the problem; the others are destroyed
+    "then": Variant(("keep", "close"), "keep"),
+    "leak": Variant(),  # that many plans, each with one batch entry fewer, are made and destroyed
+    # These find properties, and fail only a backend that has promised otherwise.
+    "edges": Variant(("clean", "dirty"), "clean"),  # imaginary parts on a real inverse's DC and Nyquist bins
+    "probe": Variant(("huge", "nan", "twins", "alone")),
+    "check": Variant(("all", "ends"), "all"),  # only the first and last two batch entries are filled and judged
     # How an array library is called.
     "axes": Variant(("positive", "negative"), "positive", "call_forms"),
     "batchaxis": Variant(("first", "middle", "last"), "first", "call_forms"),

@@ -21,6 +21,11 @@ class Check(Word):
     SECOND_EXECUTION = "second_execution"
     REPEATABLE = "repeatable"
     IMAGINARY_EDGES = "imaginary_edges"
+    IDENTITY = "identity"
+    EARLIER_BUFFERS = "earlier_buffers"
+    BATCH_INDEPENDENT = "batch_independent"
+    BATCH_BITS = "batch_bits"
+    LEAK = "leak"
     REPRO = "repro"
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,9 +29,16 @@ LIMITS = {
     # A reference that is itself only double errs as much as the library does.
     Precision.DOUBLE: Limits(c=7, d=28, p=2).times(1 if LONG_DOUBLE_IS_WIDER else 2),
 }
+COHERENT_SIGNALS = ("constant", "tone")
 ROCFFT_TEST_EPSILONS = {Precision.HALF: 9.77e-4, Precision.SINGLE: 3.75e-5, Precision.DOUBLE: 1e-15}
 _UNIT_ROUNDOFF = {precision: float(np.finfo(precision.dtype).eps) / 2 for precision in Precision}
 _SMALLEST_NORMAL = {precision: float(np.finfo(precision.dtype).smallest_normal) for precision in Precision}
+
+
+def limits_for(case: Case) -> Limits:
+    """The rounding errors of a constant or a tone do not cancel as noise's do: they gather in a few bins."""
+    limits = LIMITS[case.precision]
+    return replace(limits, c=2 * limits.c, p=8 * limits.p) if case.variant("signal") in COHERENT_SIGNALS else limits
 
 
 def error_unit(case: Case) -> float:

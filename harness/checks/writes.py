@@ -41,6 +41,10 @@ def check_nothing_else_written(observation: Observation) -> list[Finding]:
     ]
 
 
+def check_surroundings(observation: Observation, values: np.ndarray) -> list[Finding]:
+    return check_nothing_else_written(observation) + check_input_preserved(observation, values)
+
+
 def _describe(stray: Stray) -> str:
     written = f"{stray.count} scalar{'s were' if stray.count > 1 else ' was'} written"
     if not stray.in_guard:

@@ -63,7 +63,7 @@ class Observation:
 
 
 @dataclass(frozen=True)
-class _Buffer:
+class Buffer:
     name: str
     region: Region
     words: np.ndarray  # with the guard bands, as unsigned integers
@@ -88,7 +88,7 @@ def buffer_bytes(case: Case) -> list[int]:
 
 
 class _Side:
-    def __init__(self, layout: Layout, parts: list[Piece], buffers: list[_Buffer]) -> None:
+    def __init__(self, layout: Layout, parts: list[Piece], buffers: list[Buffer]) -> None:
         self.buffers = buffers
         self._shape = (layout.batch, *layout.shape, layout.array_type.components)
         self._places = [piece.where for piece in parts]
@@ -114,6 +114,21 @@ class _Side:
             view[...] = np.full(width, buffer.poison, buffer.data.dtype).view(view.dtype)
 
 
+def _lay_out(
+    arena: Arena, wanted: list[tuple[str, int, int]], itemsize: int, execution: int, start: int
+) -> list[Buffer]:
+    buffers = []
+    lead = GUARD_BYTES + ALIGNMENT * (execution % 2)
+    for index, (name, size, device) in enumerate(wanted):
+        region = Region(start, size + -size % ALIGNMENT + 2 * GUARD_BYTES + ALIGNMENT, lead, size, device)
+        words = arena.view(start, region.size).view(f"u{itemsize}")
+        data = words[lead // itemsize : (lead + size) // itemsize]
+        poison = _POISON[itemsize] + (1 + 2 * index + execution % 2) % POISONS
+        buffers.append(Buffer(name, region, words, data, poison))
+        start += region.size
+    return buffers
+
+
 class Stage:
     """The buffers of one execution of one plan, from byte `start` of the arena.
 
@@ -127,16 +142,8 @@ class Stage:
         wanted = _distinct_buffers(case, inputs, outputs)
         if work_bytes:
             wanted.append(("work area", work_bytes + -work_bytes % itemsize, 0))
-        self._buffers: list[_Buffer] = []
-        lead = GUARD_BYTES + ALIGNMENT * (execution % 2)
-        for index, (name, size, device) in enumerate(wanted):
-            region = Region(start, size + -size % ALIGNMENT + 2 * GUARD_BYTES + ALIGNMENT, lead, size, device)
-            words = arena.view(start, region.size).view(f"u{itemsize}")
-            data = words[lead // itemsize : (lead + size) // itemsize]
-            poison = _POISON[itemsize] + (1 + 2 * index + execution % 2) % POISONS
-            self._buffers.append(_Buffer(name, region, words, data, poison))
-            start += region.size
-        self.end = start
+        self._buffers = _lay_out(arena, wanted, itemsize, execution, start)
+        self.end = start + sum(buffer.region.size for buffer in self._buffers)
         first_output = 0 if case.in_place else len(inputs)
         self._input = _Side(case.input, inputs, self._buffers[: len(inputs)])
         self._output = _Side(case.output, outputs, self._buffers[first_output:][: len(outputs)])
@@ -167,8 +174,12 @@ class Stage:
             self._poison_row_padding()
         if self._work:
             self._work.data.fill(self._work.poison)
-        strays = [stray for buffer in self._buffers for stray in _strays(buffer)]
+        strays = self.strays()
         return Observation(output, [buffer.poison for buffer in self._output.buffers], input_after, strays, flat)
+
+    def strays(self) -> list[Stray]:
+        """Whatever is not poison. After `observe` that is nothing, unless a later call writes here."""
+        return [stray for buffer in self._buffers for stray in find_strays(buffer)]
 
     def _poison_row_padding(self) -> None:
         """The last row's lies just past the buffer's last element."""
@@ -184,7 +195,7 @@ def _whole(view: np.ndarray) -> np.ndarray:
     return view[..., 0] if view.shape[-1] == 1 else view.view("c16" if size == 16 else f"u{size}")[..., 0]
 
 
-def _strays(buffer: _Buffer) -> list[Stray]:
+def find_strays(buffer: Buffer) -> list[Stray]:
     written = buffer.words != buffer.poison
     if not written.any():
         return []

@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from collections import OrderedDict
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from harness.cases.case import CALLBACK_LOAD_FACTOR, CALLBACK_STORE_ADDEND, Case, Kind, Precision
 from harness.data.signals import make_input
+from repro_db.hashing import Hash, component_hash
 
 LONG_DOUBLE_IS_WIDER = np.finfo(np.longdouble).nmant > np.finfo(np.float64).nmant
 CACHE_BYTES = 256 << 20
@@ -30,7 +31,7 @@ class Expected:
     def of(cls, output: np.ndarray) -> Expected:
         scalars = output.reshape(len(output), -1)
         high = scalars.astype(np.float64, copy=False)
-        low = (scalars - high).astype(np.float32) if scalars.itemsize > 8 else None
+        low = (scalars - high).astype(np.float64) if scalars.itemsize > 8 else None
         peaks = np.maximum(high.max(axis=1), -high.min(axis=1))
         return cls(high, low, np.einsum("ij,ij->i", high, high), peaks)
 
@@ -43,10 +44,17 @@ class Expected:
 class Problem:
     input: np.ndarray
     expected: Expected | None
+    _hashes: dict[int, Hash] = field(default_factory=dict)  # by batch count, shared with the smaller batches
+
+    @property
+    def input_hash(self) -> Hash:
+        if len(self.input) not in self._hashes:
+            self._hashes[len(self.input)] = component_hash(self.input.reshape(-1, self.input.shape[-1]))
+        return self._hashes[len(self.input)]
 
     @property
     def nbytes(self) -> int:
-        return _OVERHEAD_BYTES + self.input.nbytes + (self.expected.high.nbytes * 3 // 2 if self.expected else 0)
+        return _OVERHEAD_BYTES + self.input.nbytes + (self.expected.high.nbytes * 2 if self.expected else 0)
 
 
 class ReferenceCache:
@@ -57,7 +65,15 @@ class ReferenceCache:
         self._bytes = 0
 
     def get(self, case: Case, with_reference: bool = True) -> Problem:
-        key = (case.kind, case.lengths, case.precision, case.scale, bool(case.callbacks), with_reference)
+        key = (
+            case.kind,
+            case.lengths,
+            case.precision,
+            case.scale,
+            bool(case.callbacks),
+            case.variant("signal"),
+            with_reference,
+        )
         problem = self._problems.get(key)
         if problem is None or len(problem.input) < case.batch:
             if problem is not None:

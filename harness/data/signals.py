@@ -13,16 +13,74 @@ from repro_db.hashing import mix
 GENERATOR_VERSION = 1
 _GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 _BLOCK = 1 << 15
+TAU = 8 * np.arctan(np.longdouble(1))
 
 
 def make_input(case: Case) -> np.ndarray:
     """The case's input, of shape (batch, *input shape, components)."""
     layout = case.input
     values = np.empty((case.batch, *layout.shape, layout.array_type.components), case.precision.dtype)
-    _fill_with_noise(values.reshape(-1), _amplitude(case))
+    _SIGNALS[case.variant("signal") or "noise"](values, case)
     if layout.array_type.is_hermitian:
         _make_hermitian(values, case.lengths)
     return values
+
+
+def _noise(values: np.ndarray, case: Case) -> None:
+    _fill_with_noise(values.reshape(-1), _amplitude(case))
+
+
+def _large(values: np.ndarray, case: Case) -> None:
+    """As large as leaves room for growth by N^2, as inside Bluestein's algorithm; by N in half precision."""
+    _noise(values, case)
+    values *= 2.0 ** {2: max(0, 11 - case.size.bit_length()), 4: 64, 8: 400}[values.itemsize]
+
+
+def _tiny(values: np.ndarray, case: Case) -> None:
+    _noise(values, case)
+    values *= 2.0 ** -{2: 6, 4: 80, 8: 400}[values.itemsize]
+
+
+def _wide(values: np.ndarray, case: Case) -> None:
+    """Magnitudes that spread over more bits than the mantissa has."""
+    _noise(values, case)
+    shifts = np.arange(values.size) * 7919 % {2: 13, 4: 41, 8: 83}[values.itemsize]
+    values[...] = np.ldexp(values, -shifts.reshape(values.shape))
+
+
+def _zeros(values: np.ndarray, case: Case) -> None:
+    values.fill(0)
+
+
+def _impulse(values: np.ndarray, case: Case) -> None:
+    """Its transform is one row of twiddle factors, so that a single bad one stands out."""
+    values.fill(0)
+    for number, entry in enumerate(values.reshape(len(values), -1, values.shape[-1])):
+        entry[(1 + 7919 * number) % len(entry)] = (0.75, -0.5)[: values.shape[-1]]
+
+
+def _coherent_amplitude(case: Case) -> float:
+    """All N points add up in one bin, which half precision must still hold."""
+    return 2.0 ** -(case.size.bit_length() // 2) if case.precision is Precision.HALF else 0.5
+
+
+def _constant(values: np.ndarray, case: Case) -> None:
+    for number, entry in enumerate(values):
+        entry[...] = np.array((1, -0.6)[: values.shape[-1]]) * _coherent_amplitude(case) / (number % 5 + 1.1)
+
+
+def _tone(values: np.ndarray, case: Case) -> None:
+    """exp(2 pi i k.n / N), with another k in each entry. In long double, so that it rounds alike everywhere."""
+    for number, entry in enumerate(values):
+        axes = zip(np.ix_(*map(np.arange, case.input.shape)), case.lengths, strict=True)
+        turns = sum(index * (number + 1 + n // 3) % n / np.longdouble(n) for index, n in axes)
+        for component, wave in zip(range(values.shape[-1]), (np.cos, np.sin), strict=False):
+            entry[..., component] = _coherent_amplitude(case) * wave(turns * TAU)
+
+
+_SIGNALS = {
+    function.__name__[1:]: function for function in (_noise, _large, _tiny, _wide, _zeros, _impulse, _constant, _tone)
+}
 
 
 def _amplitude(case: Case) -> float:

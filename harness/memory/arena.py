@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import mmap
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,11 @@ class Region(NamedTuple):
     lead: int
     data_size: int
     device: int = 0
+    windows: Sequence[Sequence[int]] = ()  # (start, size) of the only parts that matter, in a vast buffer
+
+    @property
+    def parts(self) -> Sequence[Sequence[int]]:
+        return self.windows or ((0, self.size),)
 
 
 class Arena:
@@ -33,7 +39,7 @@ class Arena:
     def view(self, start: int, size: int) -> np.ndarray:
         end = start + size
         if end > len(self._bytes):
-            mapped = max(2 * end, 1 << 20)  # untouched pages cost nothing
+            mapped = max(end + min(end, 1 << 30), 1 << 20)  # untouched pages cost nothing
             if os.fstat(self.fd).st_size < mapped:
                 os.ftruncate(self.fd, mapped)
             self._map = mmap.mmap(self.fd, mapped)

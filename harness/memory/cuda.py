@@ -7,9 +7,10 @@ from ctypes import byref, c_char_p, c_int, c_size_t, c_void_p
 
 import numpy as np
 
-from harness.memory.device import DeviceError, NoDeviceError
+from harness.memory.device import LATE_MICROSECONDS, DeviceError, NoDeviceError
 
 _OUT_OF_MEMORY = 2
+_NON_BLOCKING = 1  # so that work on the default stream does not wait for it
 _STUB_LIBRARY, _NO_DEVICE = 34, 100
 _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76
 
@@ -39,6 +40,11 @@ class CudaSpace:
         self._call("cuDeviceTotalMem_v2", byref(total), self._device)
         return total.value
 
+    def free_bytes(self) -> int:
+        free = c_size_t()
+        self._call("cuMemGetInfo_v2", byref(free), byref(c_size_t()))
+        return free.value
+
     def allocate(self, size: int, device: int = 0) -> int:
         pointer = c_void_p()
         self._call("cuMemAlloc_v2", byref(pointer), c_size_t(size))
@@ -62,8 +68,12 @@ class CudaSpace:
 
     def create_stream(self) -> int:
         stream = c_void_p()
-        self._call("cuStreamCreate", byref(stream), 0)  # it waits for the copies, which use the default stream
+        self._call("cuStreamCreate", byref(stream), _NON_BLOCKING)
         return stream.value or 0
+
+    def copy_late(self, target: int, source: int, size: int, stream: int) -> None:
+        self._call("cuLaunchHostFunc", c_void_p(stream), ctypes.CDLL(None).usleep, c_void_p(LATE_MICROSECONDS))
+        self._call("cuMemcpyDtoDAsync_v2", c_void_p(target), c_void_p(source), c_size_t(size), c_void_p(stream))
 
     def destroy_stream(self, stream: int) -> None:
         self._call("cuStreamDestroy_v2", c_void_p(stream))

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
+
+LATE_MICROSECONDS = 3000
 
 
 class DeviceError(RuntimeError):
@@ -45,5 +47,15 @@ class DeviceSpace(Protocol):
     def download(self, target: np.ndarray, pointer: int) -> None: ...
     def synchronize(self) -> None: ...
     def enter_thread(self) -> None: ...
+    def free_bytes(self) -> int: ...
+
+
+@runtime_checkable
+class Streams(Protocol):
+    """What a space needs beyond that, for a backend that takes streams."""
+
+    def copy_late(self, target: int, source: int, size: int, stream: int) -> None:
+        """Queue a pause on the stream, and then this copy on the device."""
+
     def create_stream(self) -> int: ...
     def destroy_stream(self, stream: int) -> None: ...

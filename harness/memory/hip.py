@@ -8,10 +8,11 @@ from ctypes import byref, c_char_p, c_int, c_size_t, c_void_p
 
 import numpy as np
 
-from harness.memory.device import DeviceError, NoDeviceError
+from harness.memory.device import LATE_MICROSECONDS, DeviceError, NoDeviceError
 
 _OUT_OF_MEMORY, _NO_DEVICE = 2, 100
-_HOST_TO_DEVICE, _DEVICE_TO_HOST = 1, 2
+_HOST_TO_DEVICE, _DEVICE_TO_HOST, _DEVICE_TO_DEVICE = 1, 2, 3
+_NON_BLOCKING = 1
 
 
 class HipSpace:
@@ -40,9 +41,15 @@ class HipSpace:
         return properties.value.decode(errors="replace") or architecture, architecture
 
     def total_bytes(self) -> int:
+        return self._free_and_total()[1]
+
+    def free_bytes(self) -> int:
+        return self._free_and_total()[0]
+
+    def _free_and_total(self) -> tuple[int, int]:
         free, total = c_size_t(), c_size_t()
         self.call("hipMemGetInfo", byref(free), byref(total))
-        return total.value
+        return free.value, total.value
 
     def allocate(self, size: int, device: int = 0) -> int:
         pointer = c_void_p()
@@ -68,8 +75,13 @@ class HipSpace:
 
     def create_stream(self) -> int:
         stream = c_void_p()
-        self.call("hipStreamCreate", byref(stream))
+        self.call("hipStreamCreateWithFlags", byref(stream), _NON_BLOCKING)
         return stream.value or 0
+
+    def copy_late(self, target: int, source: int, size: int, stream: int) -> None:
+        self.call("hipLaunchHostFunc", c_void_p(stream), ctypes.CDLL(None).usleep, c_void_p(LATE_MICROSECONDS))
+        pointers = c_void_p(target), c_void_p(source)
+        self.call("hipMemcpyAsync", *pointers, c_size_t(size), _DEVICE_TO_DEVICE, c_void_p(stream))
 
     def destroy_stream(self, stream: int) -> None:
         self.call("hipStreamDestroy", c_void_p(stream))

@@ -1,11 +1,14 @@
 """The host: its processor, and how much memory a run may count on."""
 
+import ctypes
+import mmap
 import platform
 import re
 from contextlib import suppress
 from pathlib import Path
 
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_MAPPED, _IN_USE = 4, 7  # hblkhd and uordblks
 
 
 def available_bytes() -> int:
@@ -16,6 +19,20 @@ def available_bytes() -> int:
         with suppress(OSError, ValueError):  # no such controller, or "max"
             limits.append(int(Path(path).read_text()))
     return min(limits)
+
+
+def process_bytes() -> dict[str, int]:
+    """What this process holds. Pages that were never touched show only in the allocator's figure."""
+    held = {"resident memory": int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE}
+    if statistics := getattr(ctypes.CDLL(None), "mallinfo2", None):  # glibc 2.33 and later
+        statistics.restype = _Mallinfo
+        fields = statistics().fields
+        held["the heap"] = fields[_MAPPED] + fields[_IN_USE]
+    return held
+
+
+class _Mallinfo(ctypes.Structure):
+    _fields_ = (("fields", ctypes.c_size_t * 10),)
 
 
 def processor_name() -> str:

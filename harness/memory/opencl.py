@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from harness.memory.device import DeviceBuffer, DeviceError, NoDeviceError
+from harness.memory.device import DeviceBuffer, NoDeviceError
 
 _OFFSET_BITS = 44
 
@@ -45,16 +45,21 @@ class OpenclSpace:
     def free(self, pointer: int) -> None:
         self._buffers.pop(pointer).release()
 
+    def _locate(self, pointer: int) -> tuple[Any, int]:
+        offset = pointer % (1 << _OFFSET_BITS)
+        return self._buffers[pointer - offset], offset
+
     def sub_buffer(self, buffer: DeviceBuffer) -> Any:
-        offset = buffer.pointer % (1 << _OFFSET_BITS)
-        parent = self._buffers[buffer.pointer - offset]
+        parent, offset = self._locate(buffer.pointer)
         return parent.get_sub_region(offset, parent.size - offset)
 
     def upload(self, pointer: int, source: np.ndarray) -> None:
-        self._cl.enqueue_copy(self.queue, self._buffers[pointer], source)
+        buffer, offset = self._locate(pointer)
+        self._cl.enqueue_copy(self.queue, buffer, source, dst_offset=offset)
 
     def download(self, target: np.ndarray, pointer: int) -> None:
-        self._cl.enqueue_copy(self.queue, target, self._buffers[pointer])
+        buffer, offset = self._locate(pointer)
+        self._cl.enqueue_copy(self.queue, target, buffer, src_offset=offset)
 
     def synchronize(self) -> None:
         self.queue.finish()
@@ -62,8 +67,5 @@ class OpenclSpace:
     def enter_thread(self) -> None:
         pass
 
-    def create_stream(self) -> int:
-        raise DeviceError("OpenCL has no streams")
-
-    def destroy_stream(self, stream: int) -> None:
-        raise DeviceError("OpenCL has no streams")
+    def free_bytes(self) -> int:
+        return 0  # OpenCL does not say

@@ -17,7 +17,7 @@ class Transfer:
 
     def __init__(self, arena: Arena, space: DeviceSpace | None) -> None:
         self._arena, self._space = arena, space
-        self._pointers: dict[int, int] = {}  # by the region's start, which is the same in each execution of a plan
+        self._pointers: dict[tuple[int, int], int] = {}  # by the region's start and size
 
     @contextmanager
     def buffers(self, regions: Sequence[Region], dtype: np.dtype) -> Iterator[list[Any]]:
@@ -25,19 +25,30 @@ class Transfer:
         if space is None:
             yield [self._arena.view(r.start + r.lead, r.data_size).view(dtype) for r in regions]
             return
-        for region in regions:
-            if region.start not in self._pointers:
-                self._pointers[region.start] = space.allocate(region.size, region.device)
-        pointers = [self._pointers[region.start] for region in regions]
-        for pointer, region in zip(pointers, regions, strict=True):
-            space.upload(pointer, self._arena.view(region.start, region.size))
+        pointers = self.put(regions)
         yield [
             DeviceBuffer(pointer + region.lead, region.data_size // dtype.itemsize, dtype)
             for pointer, region in zip(pointers, regions, strict=True)
         ]
         space.synchronize()
-        for pointer, region in zip(pointers, regions, strict=True):
-            space.download(self._arena.view(region.start, region.size), pointer)
+        self.fetch(regions)
+
+    def put(self, regions: Sequence[Region]) -> list[int]:
+        if not self._space:
+            return []
+        for region in regions:
+            if region[:2] not in self._pointers:
+                self._pointers[region[:2]] = self._space.allocate(region.size, region.device)
+            for start, size in region.parts:
+                self._space.upload(self._pointers[region[:2]] + start, self._arena.view(region.start + start, size))
+        return [self._pointers[region[:2]] for region in regions]
+
+    def fetch(self, regions: Sequence[Region]) -> None:
+        if not self._space:
+            return
+        for region in regions:
+            for start, size in region.parts:
+                self._space.download(self._arena.view(region.start + start, size), self._pointers[region[:2]] + start)
 
     def release(self) -> None:
         while self._space and self._pointers:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from harness.cases.case import Case, Layout
-from harness.checks.limits import LIMITS, error_unit
+from harness.checks.limits import limits_for, error_unit
 from harness.data.buffers import buffer_bytes
 from harness.memory.host import format_bytes
 from harness.runner.trial import Evidence
@@ -51,7 +51,7 @@ def _describe(evidence: Evidence, level: int) -> Iterator[str]:
     if level >= 2:
         yield _norms("output", output)
         if evidence.comparison:
-            errors, l2_limit = evidence.comparison.errors(), LIMITS[case.precision].c * error_unit(case)
+            errors, l2_limit = evidence.comparison.errors(), limits_for(case).c * error_unit(case)
             yield f"relative error: L2 {errors.l2:.6g} (limit {l2_limit:.3g}), Linf {errors.linf:.6g}"
             places = [_place(index, bad.shape) for index in np.flatnonzero(bad)[:16]]
             yield f"elements over the limit: {bad.sum()}{'; the first: ' if places else ''}{', '.join(places)}"
@@ -78,7 +78,7 @@ def _bad_elements(evidence: Evidence) -> np.ndarray:
     output, comparison = evidence.observation.output, evidence.comparison
     good = np.isfinite(output)
     if comparison:
-        limits = comparison.element_limits(LIMITS[evidence.case.precision])
+        limits = comparison.element_limits(limits_for(evidence.case))
         good = np.abs(output - _reference(evidence)) <= limits.reshape(-1, *[1] * (output.ndim - 1))
     bad: np.ndarray = ~good.all(axis=-1)
     return bad

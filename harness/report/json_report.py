@@ -85,6 +85,7 @@ def report_of(record: RunRecord) -> dict[str, Any]:
         "warnings": record.warnings,
         "journal": record.journal and str(record.journal),
         "repro": record.repro and _repro(record.repro),
+        "properties": [asdict(each) for each in record.properties],
         "clusters": [asdict(cluster) for cluster in record.clusters],
         **findings_fields(record.findings, record.commands, record.journal),
         "cases": [case_fields(result) for result in record.results],
@@ -102,6 +103,7 @@ def case_fields(result: Result) -> dict[str, Any]:
         **{name: value if math.isfinite(value) else None for name, value in errors.items()},
         "output_hash": result.output_hash and list(map(str, result.output_hash)),
         "repro": result.repro,
+        "properties": dict(result.properties),
         "seconds": round(result.seconds, 6),
         "worker": result.worker or None,
     }

@@ -28,6 +28,16 @@ class ExitCode(IntEnum):
     NOTHING_EXECUTED = 5
 
 
+@dataclass(frozen=True)
+class Property:
+    """Something that users want to know about a library, though it breaks no promise."""
+
+    name: str
+    count: int
+    example: str
+    message: str
+
+
 @dataclass
 class RunRecord:
     identity: Identity
@@ -55,6 +65,14 @@ class RunRecord:
             [result.token for result in self.results if result.status.blames_library],
             [result.token for result in self.results if result.status is Status.PASSED],
         )
+
+    @property
+    def properties(self) -> list[Property]:
+        seen: dict[str, list[tuple[str, str]]] = {}
+        for result in self.results:
+            for name, message in result.properties:
+                seen.setdefault(name, []).append((result.token, message))
+        return [Property(name, len(cases), *cases[0]) for name, cases in seen.items()]
 
     def limit_untested(self, share: float | None) -> None:
         untested = sum(count for status, count in self.counts.items() if status.is_untested)

@@ -103,6 +103,9 @@ def hunt_summary(record: RunRecord, hunt: Hunt) -> Iterator[str]:
 
 
 def _notes(record: RunRecord) -> Iterator[str]:
+    for each in record.properties:
+        yield f"property, which fails nothing ({each.name}, {plural(each.count, 'case')}): {each.message}"
+        yield f"  $ {record.commands.case(each.example)}"
     if record.repro or any(result.repro for result in record.results):
         yield from _repro(Counter(result.repro for result in record.results), record.repro)
     yield from (f"warning: {warning}" for warning in record.warnings)
@@ -179,10 +182,10 @@ def _not_tested(results: list[Result]) -> Iterator[str]:
 
 
 def _worst_errors(results: list[Result]) -> Iterator[str]:
-    """Of the cases that passed. The two `epsilon` lines are rocfft-test's, by its formulas."""
+    """Of the cases that passed, on noise. The two `epsilon` lines are rocfft-test's, by its formulas."""
     worst: dict[str, list[float]] = {}
     for result in results:
-        if (errors := result.errors) and result.status is Status.PASSED:
+        if (errors := result.errors) and result.status is Status.PASSED and "_signal_" not in result.token:
             lengths, precision = _PRECISION_AND_LENGTHS.findall(result.token)[-1]
             size = math.prod(map(int, lengths.split("_")))
             upstream = (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
@@ -18,6 +19,7 @@ from repro_db.rows import Context, Row, StoreError
 from repro_db.store import Store
 
 _FLUSH_SECONDS = 2.0  # the most work that a kill can lose
+_PLACEMENT = re.compile(r"_[io]p_")
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class Baselines:
             self.account.against = nearest(named(comparable, options.against), context)
         self._second_opinion = SecondOpinion(settings)
         self._pending: dict[str, Row] = {}
+        self._fetched: dict[str, dict[str, list[Row]]] = {}
         self._stored_now: set[int] = set()  # hashes of tokens; two suites may list one case
         self._flushed_at = time.monotonic()
         self._compared = 0
@@ -77,7 +80,7 @@ class Baselines:
         assert result.fingerprint
         account, token = self.account, result.token
         new = Row(token, account.context, result.fingerprint, self._build_id, self._verified, int(time.time()))
-        rows = {row.context: row for row in self._store.rows_of(token)}
+        rows = {row.context: row for row in self._stored_rows(token)}
         if token in self._pending:
             rows[account.context] = self._pending[token]
         own, baseline = rows.get(account.context), rows.get(account.against or account.context)
@@ -99,6 +102,15 @@ class Baselines:
                 self._stored_now.add(hash(token))
                 result = result if baseline else replace(result, repro="stored")
         return result
+
+    def _stored_rows(self, token: str) -> list[Row]:
+        """Locking the file costs more than reading it, so one query fetches all layouts of a problem."""
+        problem = _PLACEMENT.split(token, maxsplit=1)[0] + "_"
+        if problem not in self._fetched:
+            self._fetched[problem] = defaultdict(list)
+            for row in self._store.rows_starting(problem):
+                self._fetched[problem][row.token].append(row)
+        return self._fetched[problem][token]
 
     def _without_baseline(self, result: Result, new: Row, others: list[Row]) -> Result:
         notes = []
@@ -128,7 +140,7 @@ class Baselines:
         return replace(result.with_findings([Finding(Check.REPRO, ". ".join(sentences))]), repro="changed")
 
     def _flush(self) -> None:
-        rows, self._pending = list(self._pending.values()), {}
+        rows, self._pending, self._fetched = list(self._pending.values()), {}, {}
         try:
             conflicts = self._store.add(rows)[1] if rows else []
         except StoreError as error:

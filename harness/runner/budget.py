@@ -50,9 +50,11 @@ class Budget:
     def need(self, case: Case, live_plan_bytes: int = 0) -> Need:
         buffers, library = sum(buffer_bytes(case)) * case.copies, plan_bytes(case) + live_plan_bytes
         # For each scalar: input and outputs in several copies, the reference, and FFTW's scratch for it.
-        scalars = case.elements * case.copies * (1 if case.kind.is_real else 2)
+        scalars = case.as_judged.elements * (1 if case.kind.is_real else 2)
         judging = scalars * (96 if case.precision is Precision.DOUBLE else 48)
-        host = judging + buffers * self.copies + buffers // case.precision.dtype.itemsize
+        is_sparse = case.variant("check") is not None  # then only a library on the host touches all of it
+        host = judging + (0 if is_sparse else buffers // case.precision.dtype.itemsize)
+        host += 0 if is_sparse and self.device is not None else buffers * self.copies
         return Need(host + library, 0) if self.device is None else Need(host, buffers + library)
 
     def why_too_big(self, case: Case, live_plan_bytes: int = 0) -> str | None:

@@ -3,23 +3,52 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TypeVar
 
-from harness.backends.protocol import Backend
+import numpy as np
+
+from harness.backends.protocol import Backend, LibraryError
 from harness.cases.case import Case
-from harness.memory.device import DeviceSpace
+from harness.cases.variants import VARIANTS
+from harness.memory.device import DeviceBuffer, DeviceSpace, Streams
 
 R = TypeVar("R")
 
 
 class Copies:
     def __init__(self, backend: Backend, space: DeviceSpace | None, case: Case) -> None:
-        self.case, self._space = case, space
-        self._plans: list[Any] = self._for_each(lambda _: backend.plan(case))
-        self._streams = [space.create_stream() for _ in self._plans] if space and case.variant("streams") else []
+        self.case, self._backend, self._space = case, backend, space
+        self._plans = [self._make_plan()] if case.variant("plans") else self._for_each(lambda _: self._make_plan())
+        self._streams = [self._stream_space.create_stream() for _ in self._plans] if case.variant("streams") else []
         self.work_bytes = max(int(getattr(plan, "work_bytes", 0)) for plan in self._plans)
+        self._first_output = 0 if case.in_place else case.input.buffer_count
+        self.data_buffers = self._first_output + case.output.buffer_count
+
+    @property
+    def _stream_space(self) -> Streams:
+        if not isinstance(self._space, Streams):
+            raise LibraryError("the backend declares streams, but its memory_space has none")
+        return self._space
+
+    def _make_plan(self) -> Any:
+        case = self.case
+        if survivor := case.variant("survivor"):
+            plans = [self._backend.plan(case) for _ in VARIANTS["survivor"].values]
+            kept = plans.pop(VARIANTS["survivor"].values.index(survivor))
+            for plan in plans:
+                plan.close()
+            return kept
+        if case.variant("reuse") == "refusal":  # both a plan that has refused a call, and a plan made after one
+            earlier = self._backend.plan(case)
+            _provoke_error(earlier)
+            plan = self._backend.plan(case)
+            earlier.close()
+            _provoke_error(plan)
+            return plan
+        return self._backend.plan(case)
 
     def _for_each(self, action: Callable[[int], R]) -> list[R]:
         """On threads that start together; or in turn, with no waiting between one stream and the next."""
@@ -36,20 +65,51 @@ class Copies:
             return list(threads.map(together, range(count)))
 
     def execute(self, buffers: Sequence[Any]) -> None:
-        share = len(buffers) // len(self._plans)
-        self._for_each(lambda number: self._execute_one(number, list(buffers[number * share :][:share])))
+        size = len(buffers) // self.case.copies
+        shares = [list(buffers[first : first + size]) for first in range(0, len(buffers), size)]
+        if not self._streams:
+            self._for_each(lambda number: self._execute_one(number, shares[number]))
+            return
+        with self._inputs_arriving_late(shares):
+            self._for_each(lambda number: self._execute_one(number, shares[number], stream=self._streams[number]))
 
-    def _execute_one(self, number: int, buffers: list[Any]) -> None:
-        case = self.case
-        first_output = 0 if case.in_place else case.input.buffer_count
-        end = first_output + case.output.buffer_count
-        extras = {"work": buffers[end]} if buffers[end:] else {}
-        if self._streams:
-            extras["stream"] = self._streams[number]
-        self._plans[number].execute(buffers[: case.input.buffer_count], buffers[first_output:end], **extras)
+    @contextmanager
+    def _inputs_arriving_late(self, shares: list[list[DeviceBuffer]]) -> Iterator[None]:
+        """Each input holds NaNs until its stream gets to it, so work that went to another stream reads those."""
+        space, copies = self._space, []
+        assert space
+        with ExitStack() as cleanup:
+            for share, stream in zip(shares, self._streams, strict=True):
+                for buffer in share[: self.case.input.buffer_count]:
+                    held, spare = np.empty(buffer.nbytes, np.uint8), space.allocate(buffer.nbytes, 0)
+                    cleanup.callback(space.free, spare)
+                    space.download(held, buffer.pointer)
+                    space.upload(spare, held)
+                    space.upload(buffer.pointer, np.full_like(held, 0xFF))
+                    copies.append((buffer.pointer, spare, buffer.nbytes, stream))
+            space.synchronize()
+            for copy in copies:
+                self._stream_space.copy_late(*copy)
+            yield
+            space.synchronize()
+
+    def _execute_one(self, number: int, buffers: list[Any], **extras: Any) -> None:
+        if buffers[self.data_buffers :]:
+            extras["work"] = buffers[self.data_buffers]
+        inputs, outputs = buffers[: self.case.input.buffer_count], buffers[self._first_output : self.data_buffers]
+        self._plans[number % len(self._plans)].execute(inputs, outputs, **extras)
 
     def close(self) -> None:
         for plan in self._plans:
             plan.close()
-        while self._space and self._streams:
-            self._space.destroy_stream(self._streams.pop())
+        while self._streams:
+            self._stream_space.destroy_stream(self._streams.pop())
+
+
+def _provoke_error(plan: Any) -> None:
+    """A call that the library must refuse. How it does so is not judged; what it does next is."""
+    with suppress(Exception):
+        if hasattr(plan, "provoke_error"):
+            plan.provoke_error()
+        else:
+            plan.execute([], [])

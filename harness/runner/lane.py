@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -14,14 +13,15 @@ from harness.cases.scenario import Scenario
 from harness.cases.selection import Selected
 from harness.cases.tokens import read_scenario
 from harness.checks.finding import Check, Finding
-from harness.data.buffers import Fill, Observation, Stage
 from harness.data.reference import ReferenceCache
 from harness.errors import UsageError
 from harness.memory.arena import Arena
 from harness.runner.connection import ChildLost, Refusal
+from harness.runner.executor import Executor
 from harness.runner.journal import LaneJournal
 from harness.runner.lifetime import Lifetime
 from harness.runner.pool import Step
+from harness.runner.procedures import with_procedure
 from harness.runner.result import Result, Status
 from harness.runner.settings import Settings
 from harness.runner.trial import Evidence, Trial
@@ -116,38 +116,39 @@ class Lane:
                 if reason := why_not(case):
                     return replace(result, status=status, message=reason), None
         life.make_room(scenario)
+        executors: dict[Case, Executor] = {}
         for number, case in enumerate(scenario.cases, 1):
-            evidence = self._try_case(life, case, keep_flat=witness is not None)
+            problem = case.without("then")
+            if problem not in executors:
+                executors[problem] = Executor(life, self._arena, problem, keep_flat=witness is not None)
+            evidence = self._try(executors[problem])
+            if case.variant("then"):
+                executors.pop(problem).close()
             if witness:
                 witness(evidence)
             prefix = f"case {number} of {len(scenario.cases)}: " if scenario.is_closed else ""
             result = result.with_findings(evidence.findings, prefix)
+            if evidence.properties:
+                seen = tuple((str(each.check.value), each.message) for each in evidence.properties)
+                result = replace(result, properties=result.properties + seen)
         return self._with_measurements(result, evidence), evidence
 
-    def _try_case(self, life: Lifetime, case: Case, keep_flat: bool) -> Evidence:
-        plan, work_bytes = life.plan(case)
-        executions = itertools.count()
-
-        def execute(values: np.ndarray, fill: Fill) -> Observation:
-            execution, stages = next(executions), list[Stage]()
-            for first in range(0, len(values), case.batch):
-                stages.append(Stage(self._arena, case, work_bytes, execution, stages[-1].end if stages else 0))
-                stages[-1].fill(values[first : first + case.batch], fill)
-            life.execute(plan, [region for stage in stages for region in stage.regions])
-            return Observation.joined([stage.observe(life.contract, keep_flat) for stage in stages])
-
-        judged = case.with_all_copies
+    def _try(self, executor: Executor) -> Evidence:
+        case, judged = executor.case, executor.case.as_judged
         problem = self._references.get(judged, self._settings.with_reference)
-        evidence = Trial(judged, problem, life.contract, self._settings.epsilons.get(case.precision), execute).run()
+        trial = Trial(judged, problem, executor.contract, self._settings.epsilons.get(case.precision), executor.execute)
+        evidence = trial.run()
+        if case.variants and not evidence.findings:
+            evidence = with_procedure(evidence, executor)
         return evidence if judged is case else replace(evidence, case=case)
 
     def _with_measurements(self, result: Result, evidence: Evidence) -> Result:
-        output, values = evidence.observation.output, evidence.problem.input
+        output = evidence.observation.output
         with np.errstate(all="ignore"):
             errors = evidence.comparison.errors() if evidence.comparison else None
         if not self._settings.fingerprints:
             return replace(result, errors=errors, output_hash=component_hash(output.reshape(-1, output.shape[-1])))
-        fingerprint = Fingerprint(component_hash(values.reshape(-1, values.shape[-1])), Digest.of(output))
+        fingerprint = Fingerprint(evidence.problem.input_hash, Digest.of(output))
         return replace(result, errors=errors, output_hash=fingerprint.output.hash, fingerprint=fingerprint)
 
     @property

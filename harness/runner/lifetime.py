@@ -67,7 +67,7 @@ class Lifetime:
     def make_room(self, scenario: Scenario) -> None:
         self._in_closed_scenario = scenario.is_closed
         while self._pool and (scenario.is_closed or self._budget.why_too_big(scenario.cases[0], self._pool.bytes)):
-            self._close(self._pool.oldest())
+            self.close(self._pool.oldest())
 
     def plan(self, case: Case) -> tuple[LivePlan, int]:
         """The plan, and the size of the work area that it wants."""
@@ -79,6 +79,14 @@ class Lifetime:
 
     def execute(self, plan: LivePlan, regions: Sequence[Region]) -> None:
         self._insist(Check.EXECUTE, "executing", plan, "execute", plan.handle, regions)
+
+    def exchange(self, regions: Sequence[Region], way: str) -> None:
+        """`put` buffers on the device, or `fetch` them from it, without an execution."""
+        self.connection.request(way, regions)
+
+    def measure_growth(self, plan: LivePlan, regions: Sequence[Region]) -> dict[str, list[int]]:
+        activity = "making and destroying many plans"
+        return dict(self._insist(Check.EXECUTE, activity, plan, "measure_growth", plan.handle, regions))
 
     def _insist(self, check: Check, activity: str, plan: LivePlan, *request: Any) -> Any:
         """Out of memory, give up the earlier cases' plans and try once more."""
@@ -92,19 +100,21 @@ class Lifetime:
                 if refusal.kind != "memory" or not others:
                     raise
             for other in others:
-                self._close(other)
+                self.close(other)
 
     def close_due(self, moment: int) -> None:
         for plan in self._pool.due(moment):
-            self._close(plan)
+            self.close(plan)
 
     def end(self, closed: bool) -> None:
+        if self.is_on_device:
+            self.connection.request("release_buffers")
         self._moment = self._step.after
         self.close_due(self._moment)
         while self._pool.is_overfull or (closed and self._pool and self._pool.oldest().step is self._step):
-            self._close(self._pool.oldest())
+            self.close(self._pool.oldest())
 
-    def _close(self, plan: LivePlan) -> None:
+    def close(self, plan: LivePlan) -> None:
         self._pool.remove(plan)
         self._note("close", step=plan.step.index, moment=self._moment)
         self.check, self.activity = Check.CLOSE, f"destroying the plan of {plan.token}"
@@ -125,7 +135,7 @@ class Lifetime:
         self._moment = 2 * self._step.index + 2 if self.steps else 0
         try:
             while self._pool:
-                self._close(self._pool.oldest())
+                self.close(self._pool.oldest())
             self.activity = "exiting"
             trouble = self.connection.stop()
         except ChildLost as lost:

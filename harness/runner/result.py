@@ -37,6 +37,7 @@ class Result:
     status: Status
     message: str = ""
     failed_checks: tuple[str, ...] = ()
+    properties: tuple[tuple[str, str], ...] = ()  # (check, what was seen), where the library promises nothing
     errors: Errors | None = None
     output_hash: Hash | None = None
     fingerprint: Fingerprint | None = None

@@ -15,6 +15,7 @@ from harness.memory.arena import Arena, Region
 from harness.memory.device import DeviceError
 from harness.memory.transfer import Transfer
 from harness.runner.copies import Copies
+from harness.runner.growth import measure_growth
 
 _read_case = lru_cache(maxsize=4)(read_case)
 
@@ -50,14 +51,27 @@ class Service:
 
     def plan(self, handle: int, token: str) -> int:
         """Returns the size of the work area that the plan wants from its caller."""
-        self._transfer.release()
         self._plans[handle] = Copies(self._backend, self._space, _read_case(token))
         return self._plans[handle].work_bytes
 
-    def execute(self, handle: int, regions: list[list[int]]) -> None:
+    def execute(self, handle: int, regions: list[list[Any]]) -> None:
         plans = self._plans[handle]
         with self._transfer.buffers([Region(*region) for region in regions], plans.case.precision.dtype) as buffers:
             plans.execute(buffers)
+
+    def put(self, regions: list[list[Any]]) -> None:
+        self._transfer.put([Region(*region) for region in regions])
+
+    def fetch(self, regions: list[list[Any]]) -> None:
+        self._transfer.fetch([Region(*region) for region in regions])
+
+    def measure_growth(self, handle: int, regions: list[list[Any]]) -> dict[str, list[int]]:
+        case = self._plans[handle].case
+        with self._transfer.buffers([Region(*region) for region in regions], case.precision.dtype) as buffers:
+            return measure_growth(self._backend, self._space, case, buffers)
+
+    def release_buffers(self) -> None:
+        self._transfer.release()
 
     def close(self, handle: int) -> None:
         self._plans.pop(handle).close()

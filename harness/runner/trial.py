@@ -12,8 +12,8 @@ from harness.cases.contract import Clause, Contract
 from harness.checks.accuracy import Comparison, check_accuracy, compare
 from harness.checks.bits import describe_difference
 from harness.checks.finding import Check, Finding
-from harness.checks.limits import LIMITS
-from harness.checks.writes import check_input_preserved, check_nothing_else_written, check_output_written
+from harness.checks.limits import limits_for
+from harness.checks.writes import check_output_written, check_surroundings
 from harness.data.buffers import Fill, Observation
 from harness.data.reference import Expected, Problem
 
@@ -29,6 +29,7 @@ class Evidence:
     observation: Observation
     comparison: Comparison | None
     findings: list[Finding]
+    properties: tuple[Finding, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,11 @@ class Trial:
     def run(self) -> Evidence:
         with np.errstate(all="ignore"):  # NaNs are evidence here
             first = self.execute(self.problem.input, Fill.POISON)
-            findings = _check_surroundings(first, self.problem.input)
+            findings = check_surroundings(first, self.problem.input)
             comparison = None
             if self.problem.expected:
                 comparison = compare(self.case, first.output, self.problem.expected)
-                inaccurate = check_accuracy(comparison, LIMITS[self.case.precision], self.epsilon)
+                inaccurate = check_accuracy(comparison, limits_for(self.case), self.epsilon)
                 finite = bool(np.isfinite(comparison.squared_errors).all())
             else:
                 finite = bool(np.isfinite(first.output).all())
@@ -56,8 +57,6 @@ class Trial:
             findings += inaccurate
             if not findings:
                 findings = self._check_second_execution(first.output)
-            if not findings and self.case.variant("edges"):
-                findings = self._check_imaginary_edges(first.output)
         return Evidence(self.case, self.problem, first, comparison, findings)
 
     def _find_source_of_nans(self) -> list[Finding]:
@@ -74,7 +73,7 @@ class Trial:
         sign = np.negative if not self.case.callbacks else np.positive  # the store callback is not linear
         values = sign(self.problem.input)
         second = self.execute(values, Fill.POISON)
-        findings = _check_surroundings(second, values)
+        findings = check_surroundings(second, values)
         output = sign(second.output)
         if not np.array_equal(output, first_output):
             findings += check_output_written(second) or self._check_close_to(output, first_output)
@@ -82,15 +81,8 @@ class Trial:
                 return self._check_repeatable(first_output)
         return [Finding(Check.SECOND_EXECUTION, f"{found.check}: {found.message}") for found in findings]
 
-    def _check_imaginary_edges(self, first_output: np.ndarray) -> list[Finding]:
-        values = self.problem.input.copy()
-        values[:, [0] if self.case.size % 2 else [0, -1], 1] = 0.375
-        if difference := describe_difference(first_output, self.execute(values, Fill.POISON).output):
-            return [Finding(Check.IMAGINARY_EDGES, f"imaginary DC and Nyquist parts reach the output: {difference}")]
-        return []
-
     def _check_close_to(self, output: np.ndarray, first_output: np.ndarray) -> list[Finding]:
-        limits = LIMITS[self.case.precision]
+        limits = limits_for(self.case)
         if self.problem.expected:
             return check_accuracy(compare(self.case, output, self.problem.expected), limits, self.epsilon)
         return check_accuracy(compare(self.case, output, Expected.of(first_output)), limits.times(2))
@@ -102,7 +94,3 @@ class Trial:
             if difference := describe_difference(first_output, again.output):
                 return [Finding(Check.REPEATABLE, f"one plan gave two results for one input: {difference}")]
         return []
-
-
-def _check_surroundings(observation: Observation, values: np.ndarray) -> list[Finding]:
-    return check_nothing_else_written(observation) + check_input_preserved(observation, values)

@@ -145,7 +145,7 @@ def test_each_verbose_level_adds_its_part(cli):
 
 def test_verbose_5_lists_what_sampling_dropped(cli):
     text = cli("run", "--backend", SOUND, "--suite", "1D_hermitian", "--sample", 0, "--verbose=5").text
-    assert text.count("dropped by sampling: 1D_hermitian") == 4
+    assert text.count("dropped by sampling: 1D_hermitian") == 12
 
 
 def test_dump_writes_the_arrays_that_were_judged(cli):

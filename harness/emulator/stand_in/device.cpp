@@ -1,6 +1,5 @@
 // Devices, streams and events. All work is done by the time its call returns, so nothing here ever waits.
 #include <hip/hip_runtime_api.h>
-#include <unistd.h>
 
 #include <cstdlib>
 #include <cstring>
@@ -15,8 +14,6 @@ int device_count() {
     const char* count = getenv("FFTCHECK_EMULATED_DEVICES");
     return count ? atoi(count) : 1;
 }
-
-size_t memory_bytes() { return size_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE); }
 
 template <class Handle>
 hipError_t create(Handle* handle) {
@@ -59,7 +56,8 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int) {
     *properties = {};
     strcpy(properties->name, "emulated gfx90a (CPU stand-in)");
     strcpy(properties->gcnArchName, "gfx90a");
-    properties->totalGlobalMem = memory_bytes();
+    size_t unused;
+    (void)hipMemGetInfo(&unused, &properties->totalGlobalMem);
     properties->sharedMemPerBlock = stand_in::shared_bytes;
     properties->maxSharedMemoryPerMultiProcessor = stand_in::shared_bytes;
     properties->maxThreadsPerBlock = stand_in::max_threads;
@@ -86,18 +84,18 @@ hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int
     return hipSuccess;
 }
 
-hipError_t hipMemGetInfo(size_t* free, size_t* total) {
-    *free = size_t(sysconf(_SC_AVPHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-    *total = memory_bytes();
-    return hipSuccess;
-}
-
 hipError_t hipDeviceSynchronize() { return hipSuccess; }
 hipError_t hipPeekAtLastError() { return hipSuccess; }
 
 hipError_t hipStreamCreate(hipStream_t* stream) { return create(stream); }
+hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned) { return create(stream); }
 hipError_t hipStreamDestroy(hipStream_t stream) { return destroy(stream); }
 hipError_t hipStreamSynchronize(hipStream_t) { return hipSuccess; }
+
+hipError_t hipLaunchHostFunc(hipStream_t, hipHostFn_t function, void* argument) {
+    function(argument);
+    return hipSuccess;
+}
 
 hipError_t hipEventCreate(hipEvent_t* event) { return create(event); }
 hipError_t hipEventDestroy(hipEvent_t event) { return destroy(event); }

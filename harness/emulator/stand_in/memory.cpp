@@ -62,6 +62,13 @@ hipError_t hipFree(void* pointer) {
     return hipSuccess;
 }
 
+hipError_t hipMemGetInfo(size_t* free, size_t* total) {
+    *free = *total = size_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+    std::lock_guard lock(mappings_mutex);
+    for (const auto& [pointer, mapping] : mappings) *free -= mapping.size - 2 * fence_bytes;
+    return hipSuccess;
+}
+
 hipError_t hipMemcpy(void* target, const void* source, size_t size, hipMemcpyKind) {
     return copy(target, source, size);
 }

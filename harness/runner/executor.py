@@ -1,0 +1,59 @@
+"""One plan as the worker sees it: logical values go in, and an observation comes out."""
+
+from __future__ import annotations
+
+import itertools
+
+import numpy as np
+
+from harness.cases.case import Case
+from harness.data.buffers import Fill, Observation, Stage, Stray
+from harness.data.sparse import SparseStage
+from harness.memory.arena import Arena, Region
+from harness.runner.lifetime import Lifetime
+
+
+class Executor:
+    def __init__(self, life: Lifetime, arena: Arena, case: Case, keep_flat: bool = False) -> None:
+        self.case, self.contract = case, life.contract
+        self._life, self._arena, self._keep_flat = life, arena, keep_flat
+        self._plan, self._work_bytes = life.plan(case)
+        self._executions = itertools.count()
+        self._last: list[Stage] = []
+
+    def execute(self, values: np.ndarray, fill: Fill = Fill.POISON, start: int = 0) -> Observation:
+        self._life.execute(self._plan, self._stage(values, fill, start))
+        return Observation.joined([stage.observe(self.contract, self._keep_flat) for stage in self._last])
+
+    def _stage(self, values: np.ndarray, fill: Fill, start: int) -> list[Region]:
+        kind = SparseStage if self.case.variant("check") else Stage
+        execution, share = next(self._executions), len(values) // self.case.copies
+        self._last = []
+        for first in range(0, len(values), share):
+            self._last.append(kind(self._arena, self.case, self._work_bytes, execution, start))
+            self._last[-1].fill(values[first : first + share], fill)
+            start = self._last[-1].end
+        return [region for stage in self._last for region in stage.regions]
+
+    @property
+    def last_stage(self) -> Stage:
+        return self._last[-1]
+
+    def written_since(self, stage: Stage) -> list[Stray]:
+        """What later calls have written into an earlier execution's buffers."""
+        self._life.exchange(stage.regions, "fetch")
+        return stage.strays()
+
+    def retire(self, stage: Stage) -> None:
+        """Put a finished execution's buffers, now all poison, back on the device."""
+        self._life.exchange(stage.regions, "put")
+
+    def measure_growth(self, values: np.ndarray) -> dict[str, list[int]]:
+        return self._life.measure_growth(self._plan, self._stage(values, Fill.ALL_CLEAN, 0))
+
+    def sibling(self, case: Case) -> Executor | None:
+        """Another plan, alive beside this one. None if the backend does not support it."""
+        return None if self._life.why_unsupported(case) else Executor(self._life, self._arena, case)
+
+    def close(self) -> None:
+        self._life.close(self._plan)

@@ -1,0 +1,51 @@
+"""In the child: makes, runs and destroys many distinct plans, and notes how much memory is held on the way."""
+
+from __future__ import annotations
+
+import gc
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from harness.backends.protocol import Backend
+from harness.cases.case import Case
+from harness.memory.device import DeviceSpace
+from harness.memory.host import process_bytes
+from harness.runner.copies import Copies
+
+INTERVALS = 6  # in the second half of the plans; the first half fills pools and bounded caches
+
+
+def plans_between_readings(case: Case) -> int:
+    return int(case.variant("leak") or 0) // (2 * INTERVALS)
+
+
+def measure_growth(
+    backend: Backend, space: DeviceSpace | None, case: Case, buffers: Sequence[Any]
+) -> dict[str, list[int]]:
+    """Plans differ in their batch count alone, so that they need no new kernels, and fit the same buffers."""
+    readings = defaultdict(list)
+    step = plans_between_readings(case)
+    for made in range(1, 2 * INTERVALS * step + 1):
+        plans = Copies(backend, space, case.without("leak").with_batch(case.batch + 1 - made))
+        plans.execute(buffers if plans.work_bytes else buffers[: plans.data_buffers])
+        if space:
+            space.synchronize()
+        plans.close()
+        if made >= INTERVALS * step and made % step == 0:
+            del plans
+            for name, held in _held(backend, space).items():
+                readings[name].append(held)
+    return readings
+
+
+def _held(backend: Any, space: DeviceSpace | None) -> dict[str, int]:
+    if hasattr(backend, "clear_cache"):
+        backend.clear_cache()
+    gc.collect()
+    held = process_bytes()
+    if space:
+        held["device memory"] = -space.free_bytes()
+    if hasattr(backend, "bytes_in_use"):
+        held["bytes_in_use()"] = int(backend.bytes_in_use())
+    return held

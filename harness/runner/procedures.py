@@ -1,0 +1,157 @@
+"""The further executions that a case's variant asks for, once its usual checks have held."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from harness.cases.case import Case, Kind
+from harness.cases.contract import Clause
+from harness.checks import identities
+from harness.checks.accuracy import compare
+from harness.checks.bits import describe_difference
+from harness.checks.finding import Check, Finding
+from harness.checks.leaks import check_no_leak
+from harness.checks.limits import limits_for, error_unit
+from harness.checks.writes import check_surroundings
+from harness.data.reference import Expected
+from harness.runner.executor import Executor
+from harness.runner.growth import plans_between_readings
+from harness.runner.trial import Evidence
+
+# These fail only a backend that has made the promise. For any other they are properties.
+_PROMISES = {
+    Check.IMAGINARY_EDGES: Clause.IGNORES_IMAGINARY_EDGES,
+    Check.BATCH_INDEPENDENT: Clause.INDEPENDENT_ENTRIES,
+    Check.BATCH_BITS: Clause.BATCH_INVARIANT_BITS,
+}
+_OPPOSITES = dict(
+    zip(Kind, (Kind.COMPLEX_INVERSE, Kind.COMPLEX_FORWARD, Kind.REAL_INVERSE, Kind.REAL_FORWARD), strict=True)
+)
+
+
+def with_procedure(evidence: Evidence, executor: Executor) -> Evidence:
+    procedure = _Procedure(executor, executor.case, evidence.problem.input, evidence.observation.output)
+    for key, value in executor.case.variants:
+        action: Callable[[], list[Finding]] | None = getattr(procedure, f"{key}_{value}", getattr(procedure, key, None))
+        if action:
+            with np.errstate(all="ignore"):
+                found = action()
+            advisory = [f for f in found if f.check in _PROMISES and _PROMISES[f.check] not in executor.contract]
+            return replace(evidence, findings=[f for f in found if f not in advisory], properties=tuple(advisory))
+    return evidence
+
+
+@dataclass(frozen=True)
+class _Procedure:
+    """Each public method is named after the variant that calls for it."""
+
+    executor: Executor
+    case: Case
+    values: np.ndarray
+    output: np.ndarray
+
+    def _transform(self, values: np.ndarray) -> np.ndarray:
+        return self.executor.execute(np.ascontiguousarray(values)).output
+
+    def identity_linearity(self) -> list[Finding]:
+        parts = identities.split_exactly(self.values)
+        return identities.check_linearity(self.case, self.output, *map(self._transform, parts))
+
+    def identity_shift(self) -> list[Finding]:
+        return identities.check_shift(self.case, self.output, self._transform(np.roll(self.values, 1, axis=-2)))
+
+    def identity_parseval(self) -> list[Finding]:
+        return identities.check_parseval(self.case, self.values, self.output)
+
+    def identity_roundtrip(self) -> list[Finding]:
+        case = self.case.without("identity")
+        inverse = self.executor.sibling(replace(case, kind=_OPPOSITES[case.kind], input=case.output, output=case.input))
+        if inverse is None:
+            return []
+        return identities.check_round_trip(inverse.case, self.values, inverse.execute(self.output).output)
+
+    def reuse_buffers(self) -> list[Finding]:
+        """x, y and x on one plan, and x on a second, each in buffers of its own that then must stay as they are."""
+        executors = [self.executor] * 3 + list(filter(None, [self.executor.sibling(self.case)]))
+        other = np.roll(self.values, 1, axis=0) * self.values.dtype.type(-0.5)
+        stages, findings = [self.executor.last_stage], []
+        self.executor.retire(stages[0])
+        for executor, values in zip(executors, (self.values, other, self.values, self.values), strict=False):
+            observation = executor.execute(values, start=stages[-1].end)
+            findings += check_surroundings(observation, values)
+            if values is self.values:
+                findings += self._check_like_first(observation.output, Check.SECOND_EXECUTION, "on other buffers")
+            findings += [
+                Finding(
+                    Check.EARLIER_BUFFERS,
+                    f"a later call wrote {stray.count} scalars into an earlier call's {stray.buffer}",
+                )
+                for stage in stages
+                for stray in executor.written_since(stage)
+            ]
+            if findings:
+                break
+            stages.append(executor.last_stage)
+            executor.retire(stages[-1])
+        return findings
+
+    def leak(self) -> list[Finding]:
+        """Device memory is every process's, so growth that shows there alone must show in a second pass too."""
+        step = plans_between_readings(self.case)
+        readings = self.executor.measure_growth(self.values)
+        found = check_no_leak(readings, step)
+        if found and check_no_leak({name: held for name, held in readings.items() if name != "device memory"}, step):
+            return found
+        return found and check_no_leak(self.executor.measure_growth(self.values), step)
+
+    def edges_dirty(self) -> list[Finding]:
+        values = self.values.copy()
+        values[:, [0] if self.case.size % 2 else [0, -1], 1] = 0.375
+        words = "imaginary DC and Nyquist parts reach the output"
+        return _check_same_bits(self.output, self._transform(values), Check.IMAGINARY_EDGES, words)
+
+    def probe_huge(self) -> list[Finding]:
+        factor = {2: 2.0**6, 4: 2.0**40, 8: 2.0**80}[self.values.itemsize]
+        return self._with_neighbour(self.values[0] * factor, "beside a huge batch entry")
+
+    def probe_nan(self) -> list[Finding]:
+        return self._with_neighbour(np.nan, "beside a batch entry of NaNs")
+
+    def _with_neighbour(self, first_entry: np.ndarray | float, circumstance: str) -> list[Finding]:
+        values = self.values.copy()
+        values[0] = first_entry
+        output = self._transform(values)
+        output[0] = self.output[0]
+        return self._check_like_first(output, Check.BATCH_INDEPENDENT, circumstance)
+
+    def probe_twins(self) -> list[Finding]:
+        output = self._transform(np.broadcast_to(self.values[0], self.values.shape))
+        first = np.ascontiguousarray(np.broadcast_to(output[0], output.shape))
+        return _check_same_bits(first, output, Check.BATCH_BITS, "identical batch entries get different bits")
+
+    def probe_alone(self) -> list[Finding]:
+        single = self.executor.sibling(self.case.without("probe").with_batch(1))
+        words = f"an entry gets other bits at batch 1 than at batch {self.case.batch}"
+        return (
+            _check_same_bits(self.output[:1], single.execute(self.values[:1]).output, Check.BATCH_BITS, words)
+            if single
+            else []
+        )
+
+    def _check_like_first(self, output: np.ndarray, check: Check, circumstance: str) -> list[Finding]:
+        errors = compare(self.case, output, Expected.of(self.output)).l2
+        wrong = ~(errors <= 2 * limits_for(self.case).c * error_unit(self.case))
+        entry = int(np.argmax(wrong))
+        return (
+            [Finding(check, f"{circumstance}, entry {entry} is off by {errors[entry]:.3g} in L2")]
+            if wrong.any()
+            else []
+        )
+
+
+def _check_same_bits(first: np.ndarray, second: np.ndarray, check: Check, words: str) -> list[Finding]:
+    difference = describe_difference(first, second)
+    return [Finding(check, f"{words}: {difference}")] if difference else []
