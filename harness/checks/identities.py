@@ -7,7 +7,7 @@ import numpy as np
 from harness.cases.case import ArrayType, Case, Layout
 from harness.checks.accuracy import compare
 from harness.checks.finding import Check, Finding
-from harness.checks.limits import limits_for, error_unit
+from harness.checks.limits import error_unit, limits_for
 from harness.data.reference import Expected
 from harness.data.signals import TAU
 

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 from harness.cases.catalog import MANUAL
 from harness.cases.selection import Selected
 from harness.cli.manual_flags import add_problem_arguments, read_problem
 from harness.cli.parsing import Parser, enter_emulator_if_needed, say
+from harness.fuzz.shrink import Shrinker
 from harness.plugin.options import add_backend_options, add_judging_options
 from harness.plugin.reading import read_settings
 from harness.plugin.run import Run
 from harness.report import terminal
 from harness.report.evidence import Witness
+from harness.report.json_report import case_fields
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -21,14 +24,23 @@ def main(arguments: Sequence[str]) -> int:
     add_problem_arguments(parser)
     add_backend_options(parser.add_argument)
     add_judging_options(parser.add_argument, ("-v", "--verbose"))
+    parser.add_argument("--shrink", action="store_true", help="find the smallest case that fails the same way")
     options = parser.parse_args(arguments)
     token, settings = read_problem(options).token, read_settings(options)
     enter_emulator_if_needed(settings.backend, ["case", *arguments])
     run = Run(options, settings)
     say(terminal.header(run.record.identity, token))
     witness = Witness(options.fft_verbose, options.dump and Path(options.dump))
-    run.add(run.runner.run(Selected(MANUAL, token), witness if witness.is_wanted else None))
+    result = run.add(run.runner.run(Selected(MANUAL, token), witness if witness.is_wanted else None))
     run.record.troubles += run.runner.close()
-    exit_code = run.finish()
-    say([*witness.take().splitlines(), *terminal.case_summary(run.record), terminal.last_line(run.record)])
+    run.close_baselines()
+    say([*witness.take().splitlines(), *terminal.case_summary(run.record)])
+    fields = {}
+    if options.shrink and result.status.blames_library:
+        with closing(Shrinker(run.settings)) as shrinker:
+            shrunk = shrinker.shrink(result)
+        say(["The smallest case that fails the same way:", *terminal.describe_shrunk(shrunk, run.record.commands)])
+        fields["shrunk"] = case_fields(shrunk.result) | {"passes_if": shrunk.passes_if}
+    exit_code = run.finish(fields)
+    say([terminal.last_line(run.record)])
     return exit_code

@@ -113,8 +113,12 @@ def add_selection_options(add: Add) -> None:
     add("--always", metavar="PATTERN", action="append", help="cases that sampling must keep")
     add("--max-elements", metavar="N", type=COUNT, help="cap on the product of the lengths, times the batch")
     add("--shard", metavar="I/N", type=_shard, help="one of N disjoint parts, I from 1")
-    add("--seed", metavar="N", type=_seed, default=0, help="for sampling and shuffling, or 'random'")
+    add_seed_option(add)
     add("--case-order", choices=("listed", "reverse", "shuffle"), default="listed", help="default: listed")
+
+
+def add_seed_option(add: Add) -> None:
+    add("--seed", metavar="N", type=_seed, default=0, help="for whatever is left to chance, or 'random' (default 0)")
 
 
 def add_report_option(add: Add) -> None:

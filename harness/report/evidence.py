@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from harness.cases.case import Case, Layout
-from harness.checks.limits import limits_for, error_unit
+from harness.checks.limits import error_unit, limits_for
 from harness.data.buffers import buffer_bytes
 from harness.memory.host import format_bytes
 from harness.runner.trial import Evidence

@@ -44,6 +44,7 @@ class RunRecord:
     commands: Commands
     seed: int = 0
     results: list[Result] = field(default_factory=list)
+    unlisted: dict[Status, int] = field(default_factory=dict)  # fuzzing lists only its failures
     findings: list[OrderFinding] = field(default_factory=list)
     troubles: list[str] = field(default_factory=list)  # the library's or the user's, outside any one case
     warnings: list[str] = field(default_factory=list)
@@ -55,7 +56,7 @@ class RunRecord:
 
     @property
     def counts(self) -> dict[Status, int]:
-        counted = Counter(result.status for result in self.results)
+        counted = Counter(result.status for result in self.results) + Counter(self.unlisted)
         return {status: counted[status] for status in Status if counted[status]}
 
     @cached_property

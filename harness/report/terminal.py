@@ -15,6 +15,7 @@ from harness.cases.case import Precision
 from harness.checks.finding import Check
 from harness.checks.limits import LIMITS
 from harness.diagnose.clusters import Cluster
+from harness.fuzz.shrink import Shrunk
 from harness.order.finding import OrderFinding
 from harness.order.hunt import Hunt
 from harness.order.search import Verdict
@@ -121,6 +122,17 @@ def describe_failures(record: RunRecord) -> Iterator[str]:
         yield textwrap.indent(describe_failure(result, record.commands, _SHOWN_MESSAGE_LINES), "  ")
     if failures[SHOWN_FAILURES:]:
         yield f"... and {len(failures) - SHOWN_FAILURES:,} more; --report FILE or --tb=short gives them all"
+
+
+def describe_shrunk(shrunk: Shrunk, commands: Commands) -> Iterator[str]:
+    yield f"{shrunk.result.status.upper()} {shrunk.result.token}"
+    if not shrunk.fails_alone:
+        yield "  A fresh process did not show this again: it is flaky, or depends on earlier cases."
+    elif not shrunk.is_complete:
+        yield "  It could not be shrunk to the end."
+    if shrunk.passes_if:
+        yield f"  It passes if {', or if '.join(shrunk.passes_if)}."
+    yield textwrap.indent(describe_failure(shrunk.result, commands, _SHOWN_MESSAGE_LINES), "  ")
 
 
 def describe_clusters(clusters: Iterable[Cluster], record: RunRecord | None) -> Iterator[str]:

@@ -14,7 +14,7 @@ from harness.checks.accuracy import compare
 from harness.checks.bits import describe_difference
 from harness.checks.finding import Check, Finding
 from harness.checks.leaks import check_no_leak
-from harness.checks.limits import limits_for, error_unit
+from harness.checks.limits import error_unit, limits_for
 from harness.checks.writes import check_surroundings
 from harness.data.reference import Expected
 from harness.runner.executor import Executor

@@ -1,0 +1,1 @@
+"""Hypothesis strategies for FFT problems, the search that uses them, and shrinking."""

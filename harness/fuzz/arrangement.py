@@ -1,0 +1,59 @@
+"""A layout as a recipe that holds for any lengths: which axis nests in which, and with how much to spare."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from harness.cases.case import ArrayType, Case, Kind, Layout, Shape
+from harness.cases.defaults import DEFAULT_TYPES, PLANAR_FORM, Side, make_layout
+from harness.cases.layouts import Problem
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    order: Shape  # the axes of (batch, *shape), fastest first
+    spare: Shape  # by axis: how far its step exceeds what the faster axes need
+    offset: int = 0
+    planar: bool = False
+
+    @classmethod
+    def packed(cls, rank: int) -> Arrangement:
+        return cls(tuple(range(rank, -1, -1)), (0,) * (rank + 1))
+
+    @classmethod
+    def of(cls, case: Case, layout: Layout) -> Arrangement:
+        extents = (case.batch, *Problem(layout.array_type, case.lengths, case.batch, case.in_place).room)
+        steps = (layout.distance, *layout.strides)
+        order = sorted(range(len(steps)), key=lambda axis: (steps[axis], extents[axis] > 1, -axis))
+        spare, needed = [0] * len(steps), 1
+        for axis in order:
+            spare[axis], needed = steps[axis] - needed, steps[axis] * extents[axis]
+        return cls(tuple(order), tuple(spare), layout.offsets[0], layout.array_type.is_planar)
+
+    def without_axis(self, axis: int) -> Arrangement:
+        order = tuple(other - (other > axis) for other in self.order if other != axis)
+        return replace(self, order=order, spare=self.spare[:axis] + self.spare[axis + 1 :])
+
+    def layout(self, problem: Problem) -> Layout:
+        extents, steps, needed = (problem.batch, *problem.room), [0] * len(self.order), 1
+        for axis in self.order:
+            steps[axis] = max(1, needed + self.spare[axis])
+            needed = steps[axis] * extents[axis]
+        array_type = PLANAR_FORM.get(problem.array_type, ArrayType.REAL) if self.planar else problem.array_type
+        side = Side(tuple(steps[1:]), steps[0], (self.offset, self.offset if self.planar else 0))
+        return make_layout(side, array_type, problem.lengths, problem.batch, problem.in_place)
+
+
+def arranged(case: Case, source: Arrangement, target: Arrangement) -> Case:
+    """The case with these layouts in place of its own. In place, one side decides: the complex one."""
+    problems = [Problem(usual, case.lengths, case.batch, case.in_place) for usual in DEFAULT_TYPES[case.kind]]
+    sides = [source.layout(problems[0]), target.layout(problems[1])]
+    if case.in_place and not case.kind.is_real:
+        sides[1] = sides[0]
+    elif case.in_place:
+        real = 0 if case.kind is Kind.REAL_FORWARD else 1
+        other = sides[1 - real]
+        strides = (*(2 * stride for stride in other.strides[:-1]), other.strides[-1])
+        offsets = (2 * other.offsets[0], 0)
+        sides[real] = replace(sides[real], strides=strides, distance=2 * other.distance, offsets=offsets)
+    return replace(case, input=sides[0], output=sides[1])

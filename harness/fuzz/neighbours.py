@@ -1,0 +1,124 @@
+"""The cases next to a case: the simpler ones to shrink to, and those that show what matters about it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+from harness.cases.case import Case, Kind, Precision
+from harness.cases.features import largest_prime_factor
+from harness.cases.validity import why_invalid
+from harness.fuzz.arrangement import Arrangement, arranged
+
+_OTHER_DIRECTION = {Kind.COMPLEX_INVERSE: Kind.COMPLEX_FORWARD, Kind.COMPLEX_FORWARD: Kind.COMPLEX_INVERSE}
+
+
+def complexity(case: Case) -> tuple[int, ...]:
+    sides = [Arrangement.of(case, layout) for layout in (case.input, case.output)]
+    packed = Arrangement.packed(len(case.lengths))
+    oddities = sum(
+        bool(side.offset) + side.planar + (side.order != packed.order) + sum(map(bool, side.spare)) for side in sides
+    )
+    extras = len(case.variants) + bool(case.callbacks) + (case.scale != 1) + (case.auto_allocation is not None)
+    extras += bool(case.input.bricks or case.output.bricks) + case.in_place + (case.precision is not Precision.SINGLE)
+    sizes = sum(abs(number) for side in sides for number in (side.offset, *side.spare))
+    return case.elements, len(case.lengths), extras + (case.kind is Kind.COMPLEX_INVERSE), oddities, sizes
+
+
+def simpler(case: Case) -> Iterator[Case]:
+    """Each is valid and strictly simpler, so shrinking ends. Large steps come first, since they are cheap to run."""
+    candidates = (*_smaller(case), *(other for _, other in _plainer(case)), *_less_spare(case))
+    limit = complexity(case)
+    return (other for other in dict.fromkeys(candidates) if not why_invalid(other) and complexity(other) < limit)
+
+
+def contrasts(case: Case) -> Iterator[tuple[str, Case]]:
+    """Cases that differ in one thing, each with the words for that thing."""
+    changes = list(_plainer(case))
+    changes += [("batch = 1", _with(case, batch=1))]
+    for axis, length in enumerate(case.lengths):
+        name = f"the length of axis {axis}" if len(case.lengths) > 1 else "the length"
+        changes.append((f"{name} is {length + 1}", _with_length(case, axis, length + 1)))
+    for side, layout in (("i", case.input), ("o", case.output)):
+        if case.batch > 1 and layout.distance > 1 and not case.in_place:
+            other = replace(layout, distance=layout.distance + 1)
+            changed = replace(case, input=other) if side == "i" else replace(case, output=other)
+            changes.append((f"{side}dist is {'odd' if other.distance % 2 else 'even'} ({other.distance})", changed))
+    if case.precision is Precision.SINGLE:
+        changes.append(("the precision is double", replace(case, precision=Precision.DOUBLE)))
+    if not case.in_place:
+        changes.append(("it is in place", _with(case, in_place=True)))
+    return ((words, other) for words, other in changes if other != case and not why_invalid(other))
+
+
+def _sides(case: Case) -> list[Arrangement]:
+    return [Arrangement.of(case, case.input), Arrangement.of(case, case.output)]
+
+
+def _with(case: Case, batch: int | None = None, in_place: bool | None = None) -> Case:
+    changed = replace(case, batch=batch or case.batch, in_place=case.in_place if in_place is None else in_place)
+    return arranged(changed, *_sides(case))
+
+
+def _with_side(case: Case, index: int, side: Arrangement) -> Case:
+    sides = _sides(case)
+    sides[index] = side
+    return arranged(case, *sides)
+
+
+def _with_length(case: Case, axis: int, length: int) -> Case:
+    return arranged(replace(case, lengths=(*case.lengths[:axis], length, *case.lengths[axis + 1 :])), *_sides(case))
+
+
+def _smaller(case: Case) -> Iterator[Case]:
+    for axis in range(len(case.lengths) if len(case.lengths) > 1 else 0):
+        lengths = case.lengths[:axis] + case.lengths[axis + 1 :]
+        yield arranged(replace(case, lengths=lengths), *(side.without_axis(axis + 1) for side in _sides(case)))
+    for batch in (1, 2, 3, case.batch // 2, case.batch - 1):
+        yield _with(case, batch=max(1, batch))
+    for axis, length in enumerate(case.lengths):
+        yield from (_with_length(case, axis, smaller) for smaller in _smaller_lengths(length))
+
+
+def _smaller_lengths(length: int) -> list[int]:
+    """A bug may need a factor, a parity, or a prime above some size, so each of these is kept by some."""
+    prime = largest_prime_factor(length)
+    bounds = [1 << bits for bits in range(2, length.bit_length())]
+    primes = [
+        next(n for n in range(bound + 1, 2 * bound) if largest_prime_factor(n) == n)
+        for bound in bounds
+        if bound < prime
+    ]
+    divisors = [length // factor for factor in (prime, 2, 3, 5, 7) if length % factor == 0]
+    lengths = {1, 2, 3, 4, 6, 8, prime, 2 * prime, *divisors, *bounds, *(length // prime * each for each in primes)}
+    return sorted(other for other in lengths | {math.ceil(0.75 * length)} if other < length)
+
+
+def _plainer(case: Case) -> Iterator[tuple[str, Case]]:
+    for key, _ in case.variants:
+        yield f"it has no `{key}`", case.without(key)
+    yield "it has no callbacks", replace(case, callbacks=None)
+    yield "it has no scale", replace(case, scale=1.0)
+    yield "the backend chooses the work area", replace(case, auto_allocation=None)
+    sides, packed = _sides(case), Arrangement.packed(len(case.lengths))
+    if any(side.offset for side in sides):
+        yield "it has no offsets", arranged(case, *(replace(side, offset=0) for side in sides))
+    for index, name in enumerate(("input", "output")):
+        for words, plainer in (("packed", packed), ("interleaved", replace(sides[index], planar=False))):
+            if plainer != sides[index] or case.input.bricks or case.output.bricks:
+                yield f"the {name} is {words}", _with_side(case, index, plainer)
+    yield "it is out of place", _with(case, in_place=False) if case.in_place else case
+    yield "the precision is single", replace(case, precision=Precision.SINGLE)
+    yield "the direction is the other", replace(case, kind=_OTHER_DIRECTION.get(case.kind, case.kind))
+
+
+def _less_spare(case: Case) -> Iterator[Case]:
+    sides = _sides(case)
+    for index, side in enumerate(sides):
+        options = [replace(side, order=Arrangement.packed(len(case.lengths)).order)]
+        options += [replace(side, offset=offset) for offset in (0, 1, 2)]
+        for axis, spare in enumerate(side.spare):
+            for less in (0, 1, 2, spare // 2):
+                options.append(replace(side, spare=(*side.spare[:axis], less, *side.spare[axis + 1 :])))
+        yield from (_with_side(case, index, option) for option in options)
