@@ -4,6 +4,7 @@ import pytest
 from harness.checks.bits import ulp_distances
 from harness.checks.finding import Check
 from support import running
+from zoo.mutants import MUTANTS
 
 GAPPED = "complex_forward_len_64_single_op_batch_3_istride_2_CI_ostride_2_CI"
 FAULTS = [
@@ -39,7 +40,8 @@ def test_a_fault_fails_the_check_that_names_it(fault, token, checks, words):
 
 
 def test_no_check_is_left_without_a_fault():
-    assert {check for *_, checks, _ in FAULTS for check in checks} == set(Check) - {Check.REPRO}
+    fired = {check for *_, checks, _ in FAULTS for check in checks} | {each.named_by for each in MUTANTS.values()}
+    assert fired >= set(Check) - {Check.IDENTITY}  # which has a test below
 
 
 @pytest.mark.parametrize("token", ["real_inverse_len_8_single_op_batch_1", "real_forward_len_8_single_ip_batch_1"])
@@ -65,3 +67,31 @@ def test_ulps_are_counted_across_zero():
     tiny = np.finfo(np.float16).smallest_subnormal
     first, second = np.array([1, 0.0, -tiny], np.float16), np.array([1 + 2**-9, -0.0, tiny], np.float16)
     assert list(ulp_distances(first, second)) == [2, 1, 3]
+
+
+@pytest.mark.parametrize("identity", ["linearity", "shift", "parseval", "roundtrip"])
+def test_an_identity_fires_without_a_reference(identity):
+    with running("plugins.faulty:Faulty", {"fault": "add_constant"}, with_reference=False) as run:
+        assert run(f"real_forward_len_64_double_op_batch_2_identity_{identity}").failed_checks == ("identity",)
+
+
+def test_what_is_not_promised_is_a_property_and_fails_nothing(cli):
+    token = "real_forward_len_15_single_op_batch_2_probe_nan"
+    outcome = cli.reporting(
+        "case", token, "--backend", "zoo.backend:Zoo", "--backend-option", "mutant=real_rows_in_pairs"
+    )
+    assert outcome.code == 0
+    assert [(each["name"], each["count"]) for each in outcome.report["properties"]] == [("batch_independent", 1)]
+    assert "property, which fails nothing" in outcome.text
+
+
+@pytest.mark.parametrize(("mutant", "status"), [("", "passed"), ("strided_index_wraps_at_2_to_16", "failed")])
+def test_indices_past_2_to_31_are_checked_without_filling_the_buffer(mutant, status):
+    with running("zoo.backend:Zoo", {"mutant": mutant}, host_bytes=1 << 40) as run:
+        assert run(f"real_forward_len_33_single_op_batch_5_istride_{2**27 + 1}_R_idist_1_check_ends").status == status
+
+
+@pytest.mark.parametrize("fault", ["wrong", "write_nothing", "write_after", "write_before"])
+def test_the_tail_of_a_long_batch_is_judged(fault):
+    with running("plugins.faulty:Faulty", {"fault": fault}) as run:
+        assert run("complex_forward_len_8_single_op_batch_5000_check_ends").status == "failed"

@@ -80,6 +80,9 @@ class FaultyPlan(Plan):
     def wrong(self):
         self.result[-1] *= 1.5
 
+    def add_constant(self):
+        self.result += 1e-3 if self.calls != 2 else -1e-3
+
     def wrong_on_request(self):
         if "FLIP" in os.environ:
             self.wrong()

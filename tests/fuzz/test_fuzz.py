@@ -1,0 +1,80 @@
+import pytest
+from hypothesis import given
+
+from harness.cases.features import features
+from harness.cases.tokens import read_case, read_scenario
+from harness.cases.validity import why_invalid
+from harness.fuzz.arrangement import Arrangement, arranged
+from harness.fuzz.neighbours import complexity, simpler
+from harness.fuzz.search import generate
+from harness.fuzz.strategies import cases
+from support import SOUND, forward, full
+
+
+def zoo(mutant):
+    return "--backend", "zoo.backend:Zoo", "--backend-option", f"mutant={mutant}"
+
+
+@given(cases(max_elements=2000))
+def test_drawn_cases_are_valid_and_read_back(case):
+    assert why_invalid(case) is None
+    assert case.elements <= 2000
+    assert read_case(case.token) == case
+    assert arranged(case, Arrangement.of(case, case.input), Arrangement.of(case, case.output)) == case
+
+
+@given(cases(max_elements=2000))
+def test_simpler_cases_are_valid_and_simpler(case):
+    assert all(read_case(other.token) == other and complexity(other) < complexity(case) for other in simpler(case))
+
+
+def test_a_seed_gives_the_same_varied_examples():
+    examples = generate("1", 4096) + generate("2", 4096)
+    assert examples[:50] == generate("1", 4096)[:50]
+    layouts = {features(each.cases[0])["input layout"] for each in examples}
+    assert layouts >= {"packed", "padded", "permuted", "inner-batched", "strided"}
+    assert any("_then_close" in each.token for each in examples)
+
+
+def test_a_sound_backend_raises_nothing(cli):
+    outcome = cli.reporting("fuzz", "--backend", SOUND, "--max-examples", 300)
+    assert (outcome.code, outcome.report["counts"], outcome.report["cases"]) == (0, {"passed": 300}, [])
+    assert sorted(path.name for path in cli.folder.iterdir()) == ["report.json"]
+
+
+def test_a_crash_is_survived_and_shrunk(cli):
+    outcome = cli.reporting("fuzz", *zoo("abort_on_half_3d_real"), "--max-examples", 200)
+    assert outcome.code == 1
+    assert set(outcome.statuses.values()) == {"crashed"}
+    assert read_case(outcome.report["cases"][0]["token"]).elements == 1
+    assert "200 examples" in outcome.text
+
+
+def test_an_order_bug_comes_out_as_a_short_sequence(cli):
+    outcome = cli.reporting("fuzz", *zoo("table_key_without_real_flag"), "--max-examples", 1500, "--max-elements", 64)
+    assert [len(read_scenario(token).cases) for token in outcome.statuses] == [2]
+    assert cli.shell(outcome.printed_command("case")).code == 1
+
+
+def test_shrink_finds_the_smallest_case_and_what_matters(cli):
+    big = "real_forward_len_6_250_double_op_batch_7_istride_600_2_R_ostride_1_6_HP_idist_4001_scale"
+    outcome = cli.reporting("case", big, *zoo("odd_real_distance"), "--shrink")
+    shrunk = outcome.report["shrunk"]
+    assert shrunk["token"] == full("real_forward_len_2_single_op_batch_2_idist_3")
+    assert {"batch = 1", "idist is even (4)"} <= set(shrunk["passes_if"])
+    assert "It passes if " in outcome.text
+
+
+def test_a_repeated_case_in_a_sequence_executes_the_same_plan(cli):
+    once = full("real_forward_len_128_single_op_batch_1")
+    backend = zoo("nothing_from_third_execution")
+    assert cli("case", f"{once}+{forward(4)}+{once}", *backend).code == 1
+    assert cli("case", f"{once}_then_close+{once}", *backend).code == 0
+
+
+@pytest.mark.usefixtures("emulator")
+def test_shrinking_rocffts_odd_distance_bug(cli):
+    big = "real_forward_len_64_single_op_batch_3_idist_69"
+    outcome = cli.reporting("case", big, "--backend", "rocfft", "--emulator", "--shrink")
+    shrunk = read_case(outcome.report["shrunk"]["token"])
+    assert (shrunk.size <= 8, shrunk.batch, shrunk.input.distance % 2) == (True, 2, 1)

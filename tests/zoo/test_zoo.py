@@ -1,0 +1,26 @@
+from collections import Counter
+
+from support import running
+from zoo.detection import cases_of, detect
+from zoo.mutants import MUTANTS
+
+
+def test_there_are_two_mutants_of_each_of_thirty_kinds():
+    counts = Counter(mutant.kind for mutant in MUTANTS.values())
+    assert set(counts) == {f"K{number:02}" for number in range(1, 31)}
+    assert min(counts.values()) >= 2
+
+
+def test_standard_catches_every_mutant_under_the_check_that_names_it():
+    assert len(cases_of("standard")) <= 30_000
+    assert [name for name, mutant in MUTANTS.items() if not detect(mutant, "standard").caught] == []
+
+
+def test_smoke_catches_four_in_five():
+    assert sum(detect(mutant, "smoke").caught for mutant in MUTANTS.values()) >= 0.8 * len(MUTANTS)
+
+
+def test_the_fake_device_is_sound_where_its_mutant_does_not_fire():
+    with running("zoo.backend:Zoo", {"mutant": "stream_ignored"}) as run:
+        for variant in ("streams_4", "reuse_buffers", "leak_24", "check_ends", "identity_roundtrip"):
+            assert run(f"complex_forward_len_8_single_op_batch_24_{variant}").status == "passed"
