@@ -30,7 +30,10 @@ def last_index_at_limit(shape: Shape) -> Iterator[Scenario]:
         batches = (limit // size, limit // size + 2)
         yield from Grid(precisions=SINGLE, batches=batches, planar=False, variants=[variant])(shape)
         yield from one_side_at_a_time(shape, 3, [((), limit // 2 + nudge) for nudge in (-size, 0)], **variant)
-        yield from one_side_at_a_time(shape, 1, [((limit // (size - 1) + nudge,), 0) for nudge in (-1, 1)], **variant)
+        if size <= 2**16:  # each element has a page to itself
+            yield from one_side_at_a_time(
+                shape, 1, [((limit // (size - 1) + nudge,), 0) for nudge in (-1, 1)], **variant
+            )
 
 
 def many_entries(shape: Shape) -> Iterator[Scenario]:

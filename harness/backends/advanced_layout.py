@@ -10,6 +10,7 @@ from harness.cases.case import ArrayType, Case, Layout, Precision, Shape
 from harness.memory.device import DeviceBuffer
 
 FORWARD, INVERSE = -1, 1
+C2C = 0x29
 # cudaDataType and hipDataType agree.
 _REAL_TYPES = {Precision.SINGLE: 0, Precision.DOUBLE: 1, Precision.HALF: 2}
 _COMPLEX_TYPES = {Precision.SINGLE: 4, Precision.DOUBLE: 5, Precision.HALF: 6}

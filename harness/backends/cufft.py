@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from ctypes import byref, c_int, c_size_t, c_void_p
 from pathlib import Path
 
-from harness.backends.advanced_layout import address, direction, why_inexpressible, xt_plan_arguments
+from harness.backends.advanced_layout import C2C, address, direction, why_inexpressible, xt_plan_arguments
 from harness.backends.cufft_callbacks import CufftCallbacks
 from harness.backends.library_files import chosen_file, file_defining, find_in, load_first
 from harness.backends.protocol import LibraryError
@@ -104,7 +104,13 @@ class CufftPlan:
         self._call("cufftXtExec", self._handle, c_void_p(source), c_void_p(target), direction(case))
 
     def provoke_error(self) -> None:
-        self._call("cufftXtExec", self._handle, None, None, direction(self._case))
+        """A negative length. Null pointers would not do: some plans launch a kernel on them."""
+        handle = c_int()
+        self._call("cufftCreate", byref(handle))
+        try:
+            self._call("cufftMakePlan1d", handle, -1, C2C, 1, byref(c_size_t()))
+        finally:
+            self._call("cufftDestroy", handle)
 
     def close(self) -> None:
         self._call("cufftDestroy", self._handle)

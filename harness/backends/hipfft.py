@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from harness.backends.advanced_layout import (
+    C2C,
     address,
     direction,
     embedding,
@@ -132,7 +133,8 @@ class HipfftPlan:
             backend.call(f"hipfftExec{self._transform}", self._handle, *pointers, *sign)
 
     def provoke_error(self) -> None:
-        self._backend.call_directly("hipfftXtExec", c_void_p(int(self._handle)), None, None, direction(self._case))
+        handle = c_void_p(int(self._handle))
+        self._backend.call_directly("hipfftMakePlan1d", handle, -1, C2C, 1, byref(c_size_t()))
 
     def close(self) -> None:
         self._backend.call("hipfftDestroy", self._handle)

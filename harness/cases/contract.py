@@ -72,7 +72,7 @@ class Contract:
         return (
             Clause.REAL_INVERSE_WRITES_ROW_PADDING in self
             and case.kind is Kind.REAL_INVERSE
-            and case.output.strides[-2:] == (2 * case.input.shape[-1], 1)
+            and (case.output.distance, *case.output.strides)[-2:] == (2 * case.input.shape[-1], 1)
             and not case.output.bricks
         )
 

@@ -184,7 +184,7 @@ class Stage:
     def _poison_row_padding(self) -> None:
         """The last row's lies just past the buffer's last element."""
         layout, (buffer,) = self._case.output, self._output.buffers
-        padded = replace(layout, shape=(*layout.shape[:-1], layout.strides[-2]))
+        padded = replace(layout, shape=(*layout.shape[:-1], 2 * (layout.shape[-1] // 2 + 1)))
         room = buffer.words[buffer.region.lead // buffer.words.itemsize :]
         padded.scalar_view(room, layout.offsets[0])[...] = buffer.poison
 

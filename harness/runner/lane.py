@@ -93,6 +93,7 @@ class Lane:
                 result = result.with_findings([Finding(life.check, f"{refusal} (while {life.activity})")])
             # A scenario cut short would leave its plans behind.
             spoiled = refusal.kind != "library" or life.check is not Check.PLAN or scenario.is_closed
+            spoiled |= life.refusals_in_a_row > 1  # a library that stays broken must not fail all that follows
         except MemoryError:
             result = replace(result, status=Status.SKIPPED, message="the host ran out of memory")
             spoiled = True

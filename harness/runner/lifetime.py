@@ -38,7 +38,7 @@ class Lifetime:
         self.identity = Identity(**fields)
         self.contract = Contract.declared(self.identity.contract)
         self.is_on_device = self.identity.device_bytes is not None
-        self.steps = 0
+        self.steps = self.refusals_in_a_row = 0
         self.check, self.activity = Check.PLAN, "starting"  # what to blame for an error or a crash
         self._settings = settings
         self._journal: LaneJournal | None = None
@@ -72,7 +72,9 @@ class Lifetime:
     def plan(self, case: Case) -> tuple[LivePlan, int]:
         """The plan, and the size of the work area that it wants."""
         plan = LivePlan(next(self._handles), self._step, case.token, plan_bytes(case))
+        self.refusals_in_a_row += 1
         work_bytes = self._insist(Check.PLAN, "planning", plan, "plan", plan.handle, case.token)
+        self.refusals_in_a_row = 0
         self._pool.add(plan)
         self._note("plan", step=self._step.index)
         return plan, work_bytes

@@ -12,7 +12,7 @@ from harness.backends.registry import start_backend
 from harness.cases.tokens import read_case
 from harness.errors import UsageError
 from harness.memory.arena import Arena, Region
-from harness.memory.device import DeviceError
+from harness.memory.device import DeviceError, DeviceSpace
 from harness.memory.transfer import Transfer
 from harness.runner.copies import Copies
 from harness.runner.growth import measure_growth
@@ -23,10 +23,20 @@ _read_case = lru_cache(maxsize=4)(read_case)
 class Service:
     def __init__(self, arena: Arena) -> None:
         self._arena = arena
+        self._space: DeviceSpace | None = None
         self._plans: dict[int, Copies] = {}
 
     def handle(self, operation: str, arguments: Sequence[Any]) -> list[Any]:
         """["ok", value], or [the kind of error, its message]."""
+        kind, value = self._attempt(operation, arguments)
+        if kind == "library" and self._space:
+            try:
+                self._space.synchronize()
+            except DeviceError as error:  # a fault from any earlier call makes every later one fail
+                return ["device", f"{value}; the device is lost: {error}"]
+        return [kind, value]
+
+    def _attempt(self, operation: str, arguments: Sequence[Any]) -> list[Any]:
         try:
             return ["ok", getattr(self, operation)(*arguments)]
         except MemoryError as error:

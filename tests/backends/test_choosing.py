@@ -62,9 +62,12 @@ def test_a_mistyped_clause_is_refused():
         Contract.declared({"overwrite_input": "the manual"})
 
 
-@pytest.mark.parametrize(("layout", "excused"), [("12_1", True), ("14_1", False), ("24_2", False)])
-def test_the_row_padding_exception_is_narrow(layout, excused):
-    case = read_case(f"real_inverse_len_2_10_single_op_batch_1_ostride_{layout}_R")
+@pytest.mark.parametrize(
+    ("lengths", "layout", "excused"),
+    [("2_10", "12_1_R", True), ("2_10", "14_1_R", False), ("2_10", "24_2_R", False), ("5", "1_R_odist_6", True)],
+)
+def test_the_row_padding_exception_is_narrow(lengths, layout, excused):
+    case = read_case(f"real_inverse_len_{lengths}_single_op_batch_2_ostride_{layout}")
     assert Contract.declared({"real_inverse_writes_row_padding": "x"}).may_write_row_padding(case) is excused
 
 

@@ -22,6 +22,11 @@ BOTH = [
     "real_inverse_len_6_10_double_op_batch_1_CB",
     "complex_forward_len_16_single_op_batch_1_threads_8",
     "complex_forward_len_16_single_op_batch_1_streams_8",
+    "complex_forward_len_16_single_op_batch_1_reuse_refusal",
+    "real_forward_len_16_double_ip_batch_2_reuse_refusal",
+    "complex_forward_len_16_single_op_batch_1_reuse_buffers",
+    "complex_forward_len_16_single_op_batch_48_leak_48",
+    "complex_forward_len_16_single_op_batch_4000_check_ends",
 ]
 ROCFFT_ONLY = [
     "complex_forward_len_16_single_op_batch_2_istride_1_CP_ostride_3_CP",

@@ -42,7 +42,8 @@ class Faulty(Sound):
 
     def plan(self, case):
         fault = self.fault if self.on in case.token else "none"
-        if fault == "refuse":
+        self.is_broken = getattr(self, "is_broken", False) or fault == "stay_broken"
+        if fault == "refuse" or self.is_broken:
             raise ValueError("no such kernel")
         if fault == "no_memory":
             raise MemoryError("the device is full")

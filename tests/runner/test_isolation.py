@@ -127,3 +127,8 @@ def test_a_launcher_starts_the_child_and_is_heard(cli):
 def test_in_process_has_no_child(cli):
     assert cli("case", forward(8), *faulty("crash"), "--in-process").code == -signal.SIGSEGV
     assert cli("run", "--token", forward(8), "--backend", SOUND, "--in-process").code == 0
+
+
+def test_a_library_that_stays_broken_is_replaced():
+    with running("plugins.faulty:Faulty", {"fault": "stay_broken", "on": "len_5_"}) as run:
+        assert [run(forward(length)).status for length in (5, 6, 7)] == ["failed", "failed", "passed"]
