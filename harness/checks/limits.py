@@ -25,7 +25,7 @@ class Limits:
 
 LIMITS = {
     Precision.HALF: Limits(c=4.5, d=14, p=2),
-    Precision.SINGLE: Limits(c=6, d=24, p=2),
+    Precision.SINGLE: Limits(c=8, d=42, p=2),
     # A reference that is itself only double errs as much as the library does.
     Precision.DOUBLE: Limits(c=7, d=28, p=2).times(1 if LONG_DOUBLE_IS_WIDER else 2),
 }

@@ -75,6 +75,9 @@ def _smaller(case: Case) -> Iterator[Case]:
     for axis in range(len(case.lengths) if len(case.lengths) > 1 else 0):
         lengths = case.lengths[:axis] + case.lengths[axis + 1 :]
         yield arranged(replace(case, lengths=lengths), *(side.without_axis(axis + 1) for side in _sides(case)))
+    if case.batch == 1 and len(case.lengths) > 1:  # the rows as a batch
+        rows = replace(case, batch=case.lengths[0], lengths=case.lengths[1:])
+        yield arranged(rows, *(side.without_axis(0) for side in _sides(case)))
     for batch in (1, 2, 3, case.batch // 2, case.batch - 1):
         yield _with(case, batch=max(1, batch))
     for axis, length in enumerate(case.lengths):

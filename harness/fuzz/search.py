@@ -16,6 +16,7 @@ import hypothesis
 from hypothesis.stateful import run_state_machine_as_test
 
 from harness.cases.case import Case
+from harness.cases.features import features
 from harness.cases.scenario import Scenario
 from harness.cases.selection import Selected
 from harness.fuzz.sequences import plan_machine
@@ -81,12 +82,11 @@ def _sort_of(scenario: Scenario, result: Result) -> Hashable:
     """Failures of one sort are taken for one bug. Too fine a sort costs time; too coarse a one hides a bug."""
     case = scenario.cases[-1]
     has_offsets = any(case.input.offsets + case.output.offsets)
-    traits = (
-        ()
-        if has_offsets or scenario.is_closed
-        else (case.kind.is_real, len(case.lengths) > 1, case.precision == "half")
-    )
-    return result.status, result.failed_checks[:1], scenario.is_closed, *traits
+    described = features(case)
+    traits = (case.kind.is_real, described["real pitch"], len(case.lengths) > 1, case.precision == "half")
+    if has_offsets or scenario.is_closed:
+        return result.status, scenario.is_closed
+    return result.status, result.failed_checks[:1], *traits
 
 
 def generate(seed: str, max_elements: int) -> list[Scenario]:

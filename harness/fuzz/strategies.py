@@ -60,9 +60,10 @@ def _arrangements(draw: st.DrawFn, rank: int, rows_are_dense: bool, planar: bool
     order = {"padded": packed.order, "interleaved": (0, *packed.order[:-1])}.get(style)
     order = order or tuple(draw(st.permutations(packed.order)))
     spare = [draw(st.sampled_from([0, 0, 1, 2, 3, 8])) for _ in order]
+    spare[order[0]] = draw(st.sampled_from([0, 0, 0, 0, 1, 2]))  # most kernels are for a fastest step of 1
     if rows_are_dense:
         order, spare[rank] = (rank, *(axis for axis in order if axis != rank)), 0
-    offset = draw(st.sampled_from([0] * 6 + [1, 2, 3])) if offsets else 0
+    offset = draw(st.sampled_from([0] * 21 + [1, 2, 3])) if offsets else 0
     return Arrangement(order, tuple(spare), offset, planar and not rows_are_dense and draw(st.integers(0, 7)) == 7)
 
 
