@@ -18,10 +18,11 @@ def main() -> None:
     sys.path.append(tests)
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), tests]))
     mutants, detect = importlib.import_module("zoo.mutants").MUTANTS, importlib.import_module("zoo.detection").detect
+    kinds = importlib.import_module("zoo.kinds").KINDS
     rows = defaultdict(list)
     for mutant in mutants.values():
         standard = detect(mutant, "standard", UPSTREAM_TRIES)
-        rows[mutant.kind].append(
+        rows[f"{mutant.kind} {kinds[mutant.kind]}"].append(
             (mutant, standard.caught, detect(mutant, "smoke").caught, standard.by_rocfft_tests_rule)
         )
     print("| Kind | Reported as | Mutants | `standard` | `smoke` | rocfft-test's rule |\n|---|---|---|---|---|---|")

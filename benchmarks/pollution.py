@@ -24,6 +24,7 @@ def test_it(n):
     if n == {tests} - 1 and {poisoned}:
         {failure}
 """
+THEIR_COMMAND = "from detect_test_pollution import main; raise SystemExit(main())"
 MARK = "if n in {}: dirty.add(n)"
 # name: what each test does, when the victim fails, how it fails, and the right answers
 SITUATIONS = {
@@ -65,7 +66,7 @@ def main() -> None:
             findings = json.loads((folder / "r.json").read_text())["order_findings"]
             found = [int(nodeid[:-1].partition("[")[2]) for each in findings for nodeid in each["polluters"]]
             print(f"{name}\n  fftcheck: {found}, {'right' if found in answers else 'WRONG'}, {runs} runs")
-            theirs = ("-m", "detect_test_pollution", "--failing-test", VICTIM, "--tests", "test_suite.py")
+            theirs = ("-c", THEIR_COMMAND, "--failing-test", VICTIM, "--tests", "test_suite.py")
             output, runs = run(folder, python, *theirs)
             print(f"  detect-test-pollution: {output.strip().splitlines()[-1][:90]}, {runs} runs", flush=True)
 

@@ -13,7 +13,7 @@ from repro_db.store import Store
 
 ROWS = 200_000
 REPEATS = 3
-RUN = ["run", "--backend", "pocketfft", "--suite", "inner_batch_2D", "--max-elements", "512", "--planar_prob", "0"]
+RUN = ["run", "--backend", "pocketfft", "--suite", "inner_batch_2D", "--max-elements", "256", "--planar_prob", "0"]
 
 
 def seconds(*more: str) -> float:

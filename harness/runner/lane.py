@@ -74,7 +74,7 @@ class Lane:
         step = what if isinstance(what, Step) else Step(life.steps, what)
         scenario = read_scenario(step.case.token)
         result = Result(*step.case, Status.PASSED, worker=self._worker)
-        life.begin(step, self._settings.timeout_for(scenario.elements * scenario.cases[0].copies), self.journal)
+        life.begin(step, self._settings.timeout_for(scenario.cases), self.journal)
         evidence, spoiled = None, False
         try:
             life.close_due(step.before)

@@ -133,7 +133,7 @@ class Lifetime:
 
     def finish(self) -> str | None:
         """Destroy the plans that are left, and let the child exit. Says what went wrong, if anything."""
-        self.connection.begin(self._settings.timeout_for(0))
+        self.connection.begin(self._settings.timeout_for(()))
         self._moment = 2 * self._step.index + 2 if self.steps else 0
         try:
             while self._pool:

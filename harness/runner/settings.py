@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+
+from harness.cases.case import Case
 
 DEFAULT_KEEP_PLANS = 16
 
@@ -38,7 +41,9 @@ class Settings:
         backend = replace(self.backend, in_process=False)
         return replace(self, backend=backend, fingerprints=False, repro_processes=1)
 
-    def timeout_for(self, elements: int) -> float | None:
+    def timeout_for(self, cases: Sequence[Case]) -> float | None:
         if self.case_timeout is not None:
             return self.case_timeout or None
-        return None if self.backend.launcher else 120 + elements / 2**15
+        plans = sum(case.copies + int(case.variant("leak") or 0) for case in cases)  # each may compile kernels
+        elements = sum(case.elements * case.copies for case in cases)
+        return None if self.backend.launcher else 110 + 10 * plans + elements / 2**15

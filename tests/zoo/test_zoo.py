@@ -2,12 +2,14 @@ from collections import Counter
 
 from support import running
 from zoo.detection import cases_of, detect
+from zoo.kinds import KINDS
 from zoo.mutants import MUTANTS
 
 
 def test_there_are_two_mutants_of_each_of_thirty_kinds():
     counts = Counter(mutant.kind for mutant in MUTANTS.values())
-    assert set(counts) == {f"K{number:02}" for number in range(1, 31)}
+    assert set(counts) == set(KINDS)
+    assert len(KINDS) == 30
     assert min(counts.values()) >= 2
 
 

@@ -1,0 +1,26 @@
+"""Rewrites the table in docs/suites.md from the suites themselves."""
+
+from collections import Counter
+
+from harness.cases.catalog import catalog
+from harness.cases.selection import DEFAULT_RANDOM_CASES, Criteria, select
+from harness.paths import INSTALL_ROOT
+
+PAGE = INSTALL_ROOT / "docs" / "suites.md"
+MARK = "<!-- scripts/suite_table.py writes all that follows. -->\n"
+
+
+def table() -> str:
+    smoke, standard = (Counter(case.suite for case in select(Criteria(name)).cases) for name in ("smoke", "standard"))
+    lines = ["| Suite | What it is there for | `smoke` | `standard` | `full` |", "|---|---|--:|--:|--:|"]
+    total = 0
+    for name, suite in catalog().suites.items():
+        full = DEFAULT_RANDOM_CASES if suite.draw else sum(len(set(suite.rule(shape))) for shape in set(suite.shapes))
+        total += full
+        lines.append(f"| `{name}` | {suite.purpose} | {smoke[name]:,} | {standard[name]:,} | {full:,} |")
+    lines.append(f"| All {len(catalog().suites)} | | {smoke.total():,} | {standard.total():,} | {total:,} |")
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(f"{PAGE.read_text().partition(MARK)[0]}{MARK}\n{table()}")
