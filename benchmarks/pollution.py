@@ -10,7 +10,8 @@ import tempfile
 from pathlib import Path
 
 TESTS = 2000
-VICTIM = f"test_suite.py::test_it[{TESTS - 1}]"
+VICTIM_NUMBER = 1800
+VICTIM = f"test_suite.py::test_it[{VICTIM_NUMBER}]"
 SUITE = """
 import os, weakref, pytest
 with open("runs", "a") as runs:
@@ -21,7 +22,7 @@ class Plan: pass
 @pytest.mark.parametrize("n", range({tests}))
 def test_it(n):
     {action}
-    if n == {tests} - 1 and {poisoned}:
+    if n == {victim} and {poisoned}:
         {failure}
 """
 THEIR_COMMAND = "from detect_test_pollution import main; raise SystemExit(main())"
@@ -30,18 +31,18 @@ MARK = "if n in {}: dirty.add(n)"
 SITUATIONS = {
     "one polluter": (MARK.format((700,)), "dirty", "assert False", [[700]]),
     "two joint polluters": (MARK.format((300, 1500)), "len(dirty) == 2", "assert False", [[300, 1500]]),
-    "a cleaner between polluters": (
-        "dirty.add(n) if n in (300, 1700) else n in (900, 1200) and dirty.clear()",
+    "a cleaner before and after": (
+        "dirty.add(n) if n == 700 else n in (200, 1900) and dirty.clear()",
         "dirty",
         "assert False",
-        [[300], [1700]],
+        [[700]],
     ),
     "a victim that crashes": (MARK.format((700,)), "dirty", "os.abort()", [[700]]),
     "a plan that must be alive": (
-        "pool.append(Plan()); n in (980, 1990) and plans.add(pool[-1]); del pool[:-16]",
+        "pool.append(Plan()); n == 1790 and plans.add(pool[-1]); del pool[:-16]",
         "plans",
         "assert False",
-        [[980], [1990]],
+        [[1790]],
     ),
 }
 
@@ -59,7 +60,7 @@ def main() -> None:
     for name, (action, poisoned, failure, answers) in SITUATIONS.items():
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
-            source = SUITE.format(tests=TESTS, action=action, poisoned=poisoned, failure=failure)
+            source = SUITE.format(tests=TESTS, victim=VICTIM_NUMBER, action=action, poisoned=poisoned, failure=failure)
             (folder / "test_suite.py").write_text(source)
             run(folder, *order, "record", "--journal", "j", "--python", python)
             _, runs = run(folder, *order, "minimize", "j", "--python", python, "--report", "r.json")
