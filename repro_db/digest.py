@@ -36,20 +36,13 @@ class Digest:
         entries, elements = len(array), array.reshape(-1, array.shape[-1])
         size = len(elements) // entries
         starts, weights = _cells(entries, size)
-        totals, sums = np.zeros(2, np.uint64), np.zeros(len(starts), np.uint64)
-        for start, terms in hash_terms(elements):
-            first, last, bounds = 1, len(starts), starts
-            if terms.shape[1] < len(elements):
-                first, last = starts.searchsorted((start, start + terms.shape[1] - 1), "right")
-                bounds = np.maximum(starts[first - 1 : last] - start, 0)
-            cells = np.add.reduceat(terms, bounds, axis=1)
-            totals[: len(terms)] += np.add.reduce(cells, 1)
-            sums[first - 1 : last] += np.add.reduce(cells, 0)
-        moment = int(sums.dot(weights))
+        cells = _cell_sums(elements, starts)
+        real, *imaginary = np.add.reduce(cells, 1).tolist()
+        sums = cells[0] + cells[1] if imaginary else cells[0]
+        moment = struct.pack("<Q", sums.dot(weights))
         if entries > MAX_PARTS:
             sums = np.add.reduceat(sums, _cuts(entries, MAX_PARTS)[:-1])
-        parts = struct.pack("<Q", moment) + sums.astype("<u4").tobytes()
-        return cls((int(totals[0]), int(totals[1])), entries, size, parts)
+        return cls((real, sum(imaginary)), entries, size, moment + sums.astype("<u4").tobytes())
 
     def differing_spans(self, other: Digest) -> list[Span]:
         """Where two digests of one problem differ. Empty if they cannot tell."""
@@ -76,6 +69,17 @@ class Digest:
             for row in range(len(rows) - 1)
             for column in range(len(columns) - 1)
         ]
+
+
+def _cell_sums(elements: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """The hash's terms, summed from each start to the next, in the shape (components, cells)."""
+    cells = np.zeros((elements.shape[1], len(starts)), np.uint64)
+    for start, terms in hash_terms(elements):
+        if terms.shape[1] == len(elements):
+            return np.add.reduceat(terms, starts, axis=1)
+        first, last = starts.searchsorted((start, start + terms.shape[1] - 1), "right")
+        cells[:, first - 1 : last] += np.add.reduceat(terms, np.maximum(starts[first - 1 : last] - start, 0), axis=1)
+    return cells
 
 
 @lru_cache(maxsize=8)

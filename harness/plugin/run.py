@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from argparse import Namespace
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +48,7 @@ class Run:
 
     def add(self, result: Result) -> Result:
         if self._baselines:
-            result = replace(self._baselines.judge(result), fingerprint=None)
+            result = self._baselines.judge(result)
         self.record.results.append(result)
         return result
 

@@ -62,9 +62,10 @@ class Baselines:
         self._stored_now: set[int] = set()  # hashes of tokens; two suites may list one case
         self._flushed_at = time.monotonic()
         self._compared = 0
-        self.is_broken = False
+        self._is_broken = False
 
     def judge(self, result: Result) -> Result:
+        """The result comes back without its fingerprint, which a long run has no room to keep."""
         if result.fingerprint is None:
             return result
         try:
@@ -74,7 +75,7 @@ class Baselines:
             return replace(result, status=Status.ERROR, message=str(error))
         if time.monotonic() - self._flushed_at > _FLUSH_SECONDS:
             self._flush()
-        return judged
+        return replace(judged, fingerprint=None) if judged.fingerprint else judged
 
     def _judge(self, result: Result) -> Result:
         assert result.fingerprint
@@ -90,7 +91,8 @@ class Baselines:
         elif baseline.has_bits_of(new.fingerprint):
             self._compared += 1
             first_run = baseline is own and hash(token) in self._stored_now
-            result = replace(result, repro=result.repro if not is_sound else "stored" if first_run else "matched")
+            word = result.repro if not is_sound else "stored" if first_run else "matched"
+            result = replace(result, repro=word, fingerprint=None)
         else:
             self._compared += 1
             result = self._changed(result, new, baseline)
@@ -100,7 +102,7 @@ class Baselines:
             self._pending[token] = new
             if own is None:
                 self._stored_now.add(hash(token))
-                result = result if baseline else replace(result, repro="stored")
+                result = result if baseline else replace(result, repro="stored", fingerprint=None)
         return result
 
     def _stored_rows(self, token: str) -> list[Row]:
@@ -155,9 +157,9 @@ class Baselines:
         self._flushed_at = time.monotonic()
 
     def _break(self, error: StoreError) -> None:
-        if not self.is_broken:
+        if not self._is_broken:
             self.account.troubles.append(str(error))
-        self.is_broken = True
+        self._is_broken = True
 
     def close(self) -> None:
         self._flush()
