@@ -5,11 +5,13 @@ from __future__ import annotations
 import gc
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from harness.backends.protocol import Backend
+from harness.cases.bricks import pieces
 from harness.cases.case import Case
-from harness.memory.device import DeviceSpace
+from harness.memory.device import DeviceBuffer, DeviceSpace
 from harness.memory.host import process_bytes
 from harness.runner.copies import Copies
 
@@ -28,7 +30,7 @@ def measure_growth(
     step = plans_between_readings(case)
     for made in range(1, 2 * INTERVALS * step + 1):
         plans = Copies(backend, space, case.without("leak").with_batch(case.batch + 1 - made))
-        plans.execute(buffers if plans.work_bytes else buffers[: plans.data_buffers])
+        plans.execute(_cut_to_size(buffers, plans))
         if space:
             space.synchronize()
         plans.close()
@@ -37,6 +39,18 @@ def measure_growth(
             for name, held in _held(backend, space).items():
                 readings[name].append(held)
     return readings
+
+
+def _cut_to_size(buffers: Sequence[Any], plans: Copies) -> list[Any]:
+    """A plug-in may take a buffer's size for granted."""
+    case = plans.case
+    inputs, outputs = ([piece.scalars for piece in pieces("", side)] for side in (case.input, case.output))
+    sizes = list(map(max, inputs, outputs)) if case.in_place else inputs + outputs
+    cut = [
+        replace(buffer, size=size) if isinstance(buffer, DeviceBuffer) else buffer[:size]
+        for buffer, size in zip(buffers, sizes, strict=False)
+    ]
+    return [*cut, *(buffers[len(cut) :] if plans.work_bytes else ())]
 
 
 def _held(backend: Any, space: DeviceSpace | None) -> dict[str, int]:

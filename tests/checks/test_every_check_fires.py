@@ -95,3 +95,8 @@ def test_indices_past_2_to_31_are_checked_without_filling_the_buffer(mutant, sta
 def test_the_tail_of_a_long_batch_is_judged(fault):
     with running("plugins.faulty:Faulty", {"fault": fault}) as run:
         assert run("complex_forward_len_8_single_op_batch_5000_check_ends").status == "failed"
+
+
+def test_each_plan_of_a_leak_run_gets_buffers_of_its_own_size():
+    with running("plugins.faulty:Faulty", {"fault": "insist_on_exact_buffers"}) as run:
+        assert run("complex_forward_len_8_single_op_batch_24_leak_24").message == ""

@@ -4,7 +4,6 @@ import ctypes
 import os
 import signal
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -157,5 +156,5 @@ class FaultyPlan(Plan):
             self.backend.marker.write_text(str(os.getpid()))
         ctypes.PyDLL(None).sleep(3600)  # in C, and holding the GIL
 
-    def slow(self):
-        time.sleep(0.01)
+    def insist_on_exact_buffers(self):
+        assert len(self.inputs[0]) == 2 * self.case.elements
