@@ -8,7 +8,7 @@ from harness.fuzz.arrangement import Arrangement, arranged
 from harness.fuzz.neighbours import complexity, simpler
 from harness.fuzz.search import generate
 from harness.fuzz.strategies import cases
-from support import SOUND, forward, full
+from support import SOUND, faulty, forward, full
 
 
 def zoo(mutant):
@@ -43,15 +43,15 @@ def test_a_sound_backend_raises_nothing(cli):
 
 
 def test_a_crash_is_survived_and_shrunk(cli):
-    outcome = cli.reporting("fuzz", *zoo("abort_on_half_3d_real"), "--max-examples", 200)
+    outcome = cli.reporting("fuzz", *faulty("crash", on="real_"), "--max-examples", 200)
     assert outcome.code == 1
     assert set(outcome.statuses.values()) == {"crashed"}
-    assert read_case(outcome.report["cases"][0]["token"]).elements == 1
+    assert min(read_scenario(token).elements for token in outcome.statuses) == 1
     assert "200 examples" in outcome.text
 
 
 def test_an_order_bug_comes_out_as_a_short_sequence(cli):
-    outcome = cli.reporting("fuzz", *zoo("table_key_without_real_flag"), "--max-examples", 1500, "--max-elements", 64)
+    outcome = cli.reporting("fuzz", *faulty("wrong_beside_another_plan"), "--max-examples", 200)
     assert [len(read_scenario(token).cases) for token in outcome.statuses] == [2]
     assert cli.shell(outcome.printed_command("case")).code == 1
 

@@ -23,6 +23,8 @@ def flip_last_bit(view, index):
 
 
 class Faulty(Sound):
+    alive = 0
+
     def __init__(self, fault, on="", marker="", version="1.0"):
         super().__init__(version)
         self.fault, self.on, self.marker = fault, on, Path(marker)
@@ -46,6 +48,7 @@ class Faulty(Sound):
             raise ValueError("no such kernel")
         if fault == "no_memory":
             raise MemoryError("the device is full")
+        self.alive += 1
         return FaultyPlan(case, fault, self)
 
 
@@ -74,6 +77,7 @@ class FaultyPlan(Plan):
         }.get(self.fault)
 
     def close(self):
+        self.backend.alive -= 1
         if self.fault == "refuse_close":
             raise RuntimeError("busy")
 
@@ -82,6 +86,10 @@ class FaultyPlan(Plan):
 
     def add_constant(self):
         self.result += 1e-3 if self.calls != 2 else -1e-3
+
+    def wrong_beside_another_plan(self):
+        if self.backend.alive > 1:
+            self.wrong()
 
     def wrong_on_request(self):
         if "FLIP" in os.environ:
