@@ -22,12 +22,14 @@ from harness.cases.selection import Selected
 from harness.fuzz.sequences import plan_machine
 from harness.fuzz.shrink import Shrinker, Shrunk
 from harness.fuzz.strategies import cases
+from harness.order.variety import varied_first
 from harness.runner.result import Result, Status
 from harness.runner.runner import Runner
 from harness.runner.settings import Settings
 
 SUITE = "fuzz"
 _CASES_A_ROUND, _SEQUENCES_A_ROUND = 90, 10
+_OVERSAMPLING = 4  # Hypothesis draws runs of near twins, and an example costs far less to draw than to run
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,11 @@ def _sort_of(scenario: Scenario, result: Result) -> Hashable:
     return result.status, result.failed_checks[:1], *traits
 
 
+def _outline(scenario: Scenario) -> Hashable:
+    described = features(scenario.cases[0])
+    return tuple(described[name] for name in ("kind", "rank", "input layout", "output layout", "real pitch"))
+
+
 def generate(seed: str, max_elements: int) -> list[Scenario]:
     """One round's examples, which depend on the seed alone."""
     scenarios: list[Scenario] = []
@@ -98,13 +105,14 @@ def generate(seed: str, max_elements: int) -> list[Scenario]:
         derandomize=False,
         phases=[hypothesis.Phase.generate],
         suppress_health_check=list(hypothesis.HealthCheck),
-        max_examples=_CASES_A_ROUND,
+        max_examples=_OVERSAMPLING * _CASES_A_ROUND,
     )
 
     def keep(case: Case) -> None:
         scenarios.append(Scenario((case,)))
 
     hypothesis.seed(seed)(configuration(hypothesis.given(cases(max_elements))(keep)))()
+    scenarios[:] = varied_first(dict.fromkeys(scenarios), _outline)[:_CASES_A_ROUND]
     stateful = hypothesis.settings(configuration, max_examples=_SEQUENCES_A_ROUND, stateful_step_count=8)
     run_state_machine_as_test(hypothesis.seed(seed)(plan_machine(scenarios.append)), settings=stateful)
     return list(dict.fromkeys(scenarios))

@@ -29,7 +29,7 @@ def test_simpler_cases_are_valid_and_simpler(case):
 
 
 def test_a_seed_gives_the_same_varied_examples():
-    examples = generate("1", 4096) + generate("2", 4096)
+    examples = [each for seed in "123" for each in generate(seed, 4096)]
     assert examples[:50] == generate("1", 4096)[:50]
     layouts = {features(each.cases[0])["input layout"] for each in examples}
     assert layouts >= {"packed", "padded", "permuted", "inner-batched", "strided"}
