@@ -21,8 +21,7 @@ def problem(kind: Kind, lengths: Shape, **changes: Any) -> Case:
 def one_field_apart(kind: Kind, shape: Shape) -> Iterator[tuple[Case, Case]]:
     """A key that leaves out one field confuses two cases only if they agree in all the others."""
     base = problem(kind, shape)
-    opposite = {Kind.COMPLEX_FORWARD: Kind.COMPLEX_INVERSE, Kind.REAL_FORWARD: Kind.REAL_INVERSE}[kind]
-    yield base, problem(opposite, shape)
+    yield base, problem(kind.opposite, shape)
     for change in ({"precision": Precision.DOUBLE}, {"batch": 3}, {"scale": 7.23}):
         yield base, problem(kind, shape, **change)
     yield base, problem(kind, shape, variants=(("effort", "measure"),))

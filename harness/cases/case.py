@@ -36,6 +36,10 @@ class Kind(Word):
         self.is_real = word.startswith("real")
         self.is_forward = word.endswith("forward")
 
+    @property
+    def opposite(self) -> Kind:
+        return next(kind for kind in Kind if kind.is_real == self.is_real and kind is not self)
+
 
 class Precision(Word):
     HALF = "half"

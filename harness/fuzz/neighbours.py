@@ -11,8 +11,6 @@ from harness.cases.features import largest_prime_factor
 from harness.cases.validity import why_invalid
 from harness.fuzz.arrangement import Arrangement, arranged
 
-_OTHER_DIRECTION = {Kind.COMPLEX_INVERSE: Kind.COMPLEX_FORWARD, Kind.COMPLEX_FORWARD: Kind.COMPLEX_INVERSE}
-
 
 def complexity(case: Case) -> tuple[int, ...]:
     sides = [Arrangement.of(case, layout) for layout in (case.input, case.output)]
@@ -113,7 +111,7 @@ def _plainer(case: Case) -> Iterator[tuple[str, Case]]:
                 yield f"the {name} is {words}", _with_side(case, index, plainer)
     yield "it is out of place", _with(case, in_place=False) if case.in_place else case
     yield "the precision is single", replace(case, precision=Precision.SINGLE)
-    yield "the direction is the other", replace(case, kind=_OTHER_DIRECTION.get(case.kind, case.kind))
+    yield "the direction is the other", replace(case, kind=case.kind if case.kind.is_real else case.kind.opposite)
 
 
 def _less_spare(case: Case) -> Iterator[Case]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from harness.cases.case import Case, Kind
+from harness.cases.case import Case
 from harness.cases.contract import Clause
 from harness.checks import identities
 from harness.checks.accuracy import compare
@@ -27,9 +27,6 @@ _PROMISES = {
     Check.BATCH_INDEPENDENT: Clause.INDEPENDENT_ENTRIES,
     Check.BATCH_BITS: Clause.BATCH_INVARIANT_BITS,
 }
-_OPPOSITES = dict(
-    zip(Kind, (Kind.COMPLEX_INVERSE, Kind.COMPLEX_FORWARD, Kind.REAL_INVERSE, Kind.REAL_FORWARD), strict=True)
-)
 
 
 def with_procedure(evidence: Evidence, executor: Executor) -> Evidence:
@@ -68,7 +65,7 @@ class _Procedure:
 
     def identity_roundtrip(self) -> list[Finding]:
         case = self.case.without("identity")
-        inverse = self.executor.sibling(replace(case, kind=_OPPOSITES[case.kind], input=case.output, output=case.input))
+        inverse = self.executor.sibling(replace(case, kind=case.kind.opposite, input=case.output, output=case.input))
         if inverse is None:
             return []
         return identities.check_round_trip(inverse.case, self.values, inverse.execute(self.output).output)
