@@ -22,7 +22,7 @@ from harness.cases.selection import Criteria, select
 from harness.cases.tokens import read_case
 from harness.memory.cuda import CudaSpace
 from harness.memory.device import DeviceBuffer
-from repro_db.compiled import usable_cores
+from repro_db.cgroups import usable_cores
 
 # rocfft-test's product suites. It lists forward transforms only.
 UPSTREAM_SUITES = (

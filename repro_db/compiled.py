@@ -4,6 +4,8 @@ import importlib
 import os
 from typing import Any
 
+from repro_db.cgroups import usable_cores
+
 CHOICE_VARIABLE = "FFTCHECK_KERNELS"
 
 
@@ -17,7 +19,3 @@ def compiled_module(name: str) -> Any:
         return None
     module.configure(usable_cores())
     return module
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -63,6 +63,8 @@ def connect_without_trace(path: Path) -> sqlite3.Connection:
 def explained(path: Path) -> Iterator[None]:
     try:
         yield
+    except UnicodeEncodeError as error:
+        raise StoreError(f"{path} cannot hold {error.object!a}, which is not text in UTF-8") from None
     except sqlite3.Error as error:
         text = str(error)
         if "readonly" in text or "unable to open" in text:

@@ -6,6 +6,7 @@ It uses the rollback journal and not WAL, so that a database is one file, which 
 from __future__ import annotations
 
 import sqlite3
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,6 +34,7 @@ _SCHEMA = (
         PRIMARY KEY (token, context)) WITHOUT ROWID""",
 )
 _SELECT = f"SELECT {_CONTEXT_COLUMNS}, fingerprints.* FROM fingerprints JOIN contexts ON context = id"
+_LAST = chr(sys.maxunicode)  # sorts after every character of a token
 _VALUES = f"INTO fingerprints VALUES ({', '.join('?' * 12)})"
 
 
@@ -89,9 +91,9 @@ class Store:
             return [self._row(fields) for fields in self._connection.execute(f"{_SELECT} WHERE token = ?", (token,))]
 
     def rows_starting(self, prefix: str) -> list[Row]:
-        query = f"{_SELECT} WHERE token >= ?1 AND token < ?1 || char(1114111)"
+        query = f"{_SELECT} WHERE token >= ? AND token < ?"
         with explained(self.path):
-            return [self._row(fields) for fields in self._connection.execute(query, (prefix,))]
+            return [self._row(fields) for fields in self._connection.execute(query, (prefix, prefix + _LAST))]
 
     def rows(self) -> Iterator[Row]:
         with explained(self.path):

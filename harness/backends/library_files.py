@@ -73,7 +73,7 @@ def import_library(module: str) -> Any:
 
 def mapped_files() -> list[tuple[int, int, str]]:
     """(start, end, path) of each file mapping of this process."""
-    rows = (line.split(maxsplit=5) for line in Path("/proc/self/maps").read_text().splitlines())
+    rows = (line.split(maxsplit=5) for line in os.fsdecode(Path("/proc/self/maps").read_bytes()).splitlines())
     ranges = ((row[0].split("-"), row[5]) for row in rows if len(row) == 6)
     return [(int(start, 16), int(end, 16), path) for (start, end), path in ranges]
 

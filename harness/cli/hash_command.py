@@ -22,7 +22,7 @@ def main(arguments: Sequence[str]) -> int:
         array = np.lib.format.open_memmap(options.file, "r")
     except OSError as error:
         raise UsageError(f"cannot read {options.file}: {error.strerror}") from None
-    except (ValueError, EOFError) as error:
+    except Exception as error:  # NumPy reads the header as Python source, and passes on whatever that raises
         raise UsageError(f"{options.file} is not a whole .npy file of numbers: {error}") from None
     try:
         hashes = buffer_hash(array)

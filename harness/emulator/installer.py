@@ -144,7 +144,7 @@ def _build_stand_in(folder: Path, compiler: str, rocm: Path) -> None:
 
 
 def _run(command: list[str], cwd: str | None = None) -> str:
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, env=os.environ | {"LC_ALL": "C"})
+    done = subprocess.run(command, cwd=cwd, capture_output=True, errors="replace", env=os.environ | {"LC_ALL": "C"})
     if done.returncode:
         raise UsageError(f"{Path(command[0]).name} failed:\n{done.stderr.strip()}")
     return done.stdout

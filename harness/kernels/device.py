@@ -39,7 +39,7 @@ class _Operation(IntEnum):
 def device_source() -> str:
     own, shared = Path(__file__).with_name("native"), Path(repro_db.__file__).with_name("native")
     parts = (shared / "mix.h", own / "scalars.h", own / "device.cpp")
-    return "#define ANYWHERE __device__\n" + "".join(path.read_text() for path in parts)
+    return "#define ANYWHERE __device__\n" + "".join(path.read_text(encoding="utf-8") for path in parts)
 
 
 class DeviceKernels:

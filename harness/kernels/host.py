@@ -11,7 +11,8 @@ from harness.errors import UsageError
 from harness.kernels import twins
 from harness.kernels.walk import Mode, Walk
 from repro_db import hashing
-from repro_db.compiled import CHOICE_VARIABLE, compiled_module, usable_cores
+from repro_db.cgroups import usable_cores
+from repro_db.compiled import CHOICE_VARIABLE, compiled_module
 
 CHOICES = ("device", "host", "numpy")
 compiled = compiled_module("harness.kernels._host")

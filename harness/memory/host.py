@@ -4,21 +4,17 @@ import ctypes
 import mmap
 import platform
 import re
-from contextlib import suppress
 from pathlib import Path
 
-_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+from repro_db.cgroups import memory_left
+
 _MAPPED, _IN_USE = 4, 7  # hblkhd and uordblks
 
 
 def available_bytes() -> int:
     found = re.search(r"MemAvailable:\s*(\d+) kB", Path("/proc/meminfo").read_text())
     assert found, "every kernel since 3.14 reports it"
-    limits = [int(found[1]) * 1024]
-    for path in _CGROUP_LIMITS:
-        with suppress(OSError, ValueError):  # no such controller, or "max"
-            limits.append(int(Path(path).read_text()))
-    return min(limits)
+    return int(min(int(found[1]) * 1024, memory_left()))
 
 
 def process_bytes() -> dict[str, int]:

@@ -12,7 +12,7 @@ _OPENING = "#if USES_"
 
 def render(name: str, uses: Mapping[str, bool], **blanks: str) -> str:
     lines, conditions = [], []
-    for line in (FOLDER / name).read_text().splitlines():
+    for line in (FOLDER / name).read_text(encoding="utf-8").splitlines():
         if line.startswith(_OPENING):
             conditions.append(uses[line.removeprefix(_OPENING)])
         elif line == "#endif":
