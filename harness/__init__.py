@@ -1,3 +1,3 @@
 """fftcheck: accuracy, reproducibility and order checks for FFT libraries."""
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"

@@ -20,6 +20,14 @@ class UsageError(Exception):
     """Bad usage or input, a backend that cannot start included. The exit code is 4."""
 
 
+class OwnFault(Exception):
+    """fftcheck or the host has failed, and not the library. The exit code is 3."""
+
+
+class TimeIsUp(Exception):
+    """--max-time, or the time for one part of the work, has run out."""
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     close = difflib.get_close_matches(word, list(known), n=1)
     return f" (did you mean '{close[0]}'?)" if close else ""

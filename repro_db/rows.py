@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from repro_db.digest import Fingerprint
 
 
-class Context(NamedTuple):
+class Context(Struct, frozen=True, cache_hash=True):
     """With a token, the key of a row: all that may rightly change the bits."""
 
     backend: str

@@ -12,11 +12,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import astuple
+
 from repro_db.digest import Digest, Fingerprint
 from repro_db.files import APPLICATION_ID, FORMAT, FileKind, connect, explained, identify
 from repro_db.rows import Context, Row, StoreError
 
-_CONTEXT_COLUMNS = ", ".join(Context._fields)
+_CONTEXT_COLUMNS = ", ".join(Context.__struct_fields__)
 _SCHEMA = (
     f"PRAGMA application_id = {APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT}",
@@ -145,7 +147,7 @@ class Store:
                     self._connection.execute("ROLLBACK")
 
     def _row(self, fields: tuple[Any, ...]) -> Row:
-        split = len(Context._fields)
+        split = len(Context.__struct_fields__)
         token, _, *hashes, entries, entry_size, parts, build_id, verified, stored_at = fields[split:]
         try:
             a, b, c, d = map(int, hashes)
@@ -162,10 +164,11 @@ class _ContextIds(dict[Context, int]):
         self._connection = connection
 
     def __missing__(self, context: Context) -> int:
-        marks = ", ".join("?" * len(context))
-        self._connection.execute(f"INSERT OR IGNORE INTO contexts ({_CONTEXT_COLUMNS}) VALUES ({marks})", context)
+        fields = astuple(context)
+        marks = ", ".join("?" * len(fields))
+        self._connection.execute(f"INSERT OR IGNORE INTO contexts ({_CONTEXT_COLUMNS}) VALUES ({marks})", fields)
         query = f"SELECT id FROM contexts WHERE ({_CONTEXT_COLUMNS}) = ({marks})"
-        self[context] = self._connection.execute(query, context).fetchone()[0]
+        self[context] = self._connection.execute(query, fields).fetchone()[0]
         return self[context]
 
 

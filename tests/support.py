@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -20,6 +21,7 @@ from harness.runner.settings import BackendChoice, Settings
 TESTS = Path(__file__).parent
 SAMPLES = TESTS / "samples"
 SOUND = "plugins.sound:Sound"
+SCRIPTED = ("--backend", "plugins.scripted:Scripted")
 
 
 def missing(reason):
@@ -103,6 +105,11 @@ class Outcome:
         return line[line.index(f"fftcheck {start}") :]
 
 
+def _take_signals_as_a_foreground_job_does():
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 class Cli:
     def __init__(self, folder):
         self.folder = folder
@@ -130,6 +137,31 @@ class Cli:
         outcome = self(*arguments, "--report", path, *after, **keywords)
         outcome.report = json.loads(path.read_text())
         return outcome
+
+    def script(self, moments=()):
+        """What plugins.scripted does from now on."""
+        (self.folder / "script.json").write_text(json.dumps(dict(moments)))
+
+    def take_log(self, name):
+        path = self.folder / name
+        lines = path.read_text().splitlines() if path.exists() else []
+        path.unlink(missing_ok=True)
+        return lines
+
+    def stopped(self, sent, *arguments):
+        """Signals the run's process group, as a terminal or a CI system does, once plugins.scripted is stuck."""
+        stuck, path = self.folder / "stuck", self.folder / "report.json"
+        for file in (stuck, path):
+            file.unlink(missing_ok=True)
+        process = self.start(
+            *arguments, "--report", path, start_new_session=True, preexec_fn=_take_signals_as_a_foreground_job_does
+        )
+        wait_for(lambda: stuck.exists() or process.poll() is not None)
+        if stuck.exists():
+            os.killpg(process.pid, sent)
+        text = process.communicate()[0]
+        print(text)
+        return Outcome(process.returncode, text, json.loads(path.read_text()) if path.exists() else None)
 
     def refuses(self, *arguments, saying, **keywords):
         outcome = self(*arguments, **keywords)

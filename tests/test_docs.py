@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from harness.cases.tokens import read_scenario
-from harness.diagnose.known.reading import read_known_file
+from harness.diagnose.known.parsing import read_known_file
 from support import TESTS, running
 
 ROOT = TESTS.parent

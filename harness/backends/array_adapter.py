@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from harness.backends.protocol import LibraryError
+from harness.backends.protocol import LibraryError, library_call
 from harness.cases.case import ArrayType, Case, Kind, Layout, Precision, Shape
 
 _FUNCTIONS = {
@@ -94,7 +94,7 @@ class ArrayCall:
         if wants_out and not case.in_place:
             target = _Mirror(library, outputs[0], case.output, self._order)
         argument, rest = self._arguments(source)
-        returned = self._function(argument, **self._keywords, **({"out": target.view} if wants_out else {}))
+        returned = self._call(argument, out=target.view) if wants_out else self._call(argument)
         result = None if wants_out else self._checked(returned)
         for mirror in {source, target}:
             mirror.copy_back()
@@ -102,9 +102,13 @@ class ArrayCall:
         if result is not None:
             output[...] = result
         if rest is not None:
-            output += self._checked(self._function(rest, **self._keywords))
+            output += self._checked(self._call(rest))
         if self._factor != 1:
             output[...] = output * np.float64(self._factor)
+
+    def _call(self, argument: Any, **more: Any) -> Any:
+        with library_call():
+            return self._function(argument, **self._keywords, **more)
 
     def _arguments(self, source: _Mirror) -> tuple[Any, Any | None]:
         """The array to transform, and perhaps another whose transform must be added."""
@@ -123,7 +127,9 @@ class ArrayCall:
         return source.view, None
 
     def _checked(self, returned: Any) -> np.ndarray:
-        result, layout = self._library.to_host(returned), self._case.output
+        with library_call():  # on a GPU, this is where a fault of the transform shows
+            result = self._library.to_host(returned)
+        layout = self._case.output
         shape = tuple((layout.batch, *layout.shape)[axis] for axis in self._order)
         scalar = self._case.precision.dtype
         dtype = scalar if layout.array_type is ArrayType.REAL else np.result_type(scalar, np.complex64)
@@ -145,7 +151,8 @@ class _Mirror:
         self._library = library
         self.host_view = layout.views([buffer])[0].transpose(order)
         self._host = buffer.view(self.host_view.dtype) if library.has_views else self.host_view
-        self.view = self._held = library.to_device(self._host)
+        with library_call():  # after a fault on a GPU, every later call fails too
+            self.view = self._held = library.to_device(self._host)
         if library.has_views:
             steps = (layout.distance, *layout.strides)
             strides = tuple(min(steps[axis], len(self._host)) for axis in order)  # an unused one may be vast
@@ -153,4 +160,5 @@ class _Mirror:
 
     def copy_back(self) -> None:
         if self._held is not self._host:
-            self._host[...] = self._library.to_host(self._held)
+            with library_call():
+                self._host[...] = self._library.to_host(self._held)

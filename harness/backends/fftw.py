@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyfftw
 
+from harness.backends.protocol import library_call
 from harness.cases.case import Case, Kind, Precision, Shape
 from harness.cases.variants import VARIANTS
 from harness.errors import UsageError
@@ -47,23 +48,25 @@ class FftwPlan:
         # Planning may overwrite its arrays, so it gets scratch with the same layout and alignment.
         sizes = case.input.buffer_scalars + case.output.buffer_scalars
         scratch = [_aligned(case, sizes)] * 2 if case.in_place else [_aligned(case, (size,)) for size in sizes]
-        self._plan = pyfftw.FFTW(
-            *self._arrays(scratch[:1], scratch[1:]),
-            axes=tuple(range(1, len(case.lengths) + 1)),
-            direction="FFTW_FORWARD" if case.kind.is_forward else "FFTW_BACKWARD",
-            flags=(
-                f"FFTW_{effort.upper()}",
-                *(("FFTW_DESTROY_INPUT",) if case.kind is Kind.REAL_INVERSE else ()),
-            ),
-            threads=threads,
-        )
+        arrays = self._arrays(scratch[:1], scratch[1:])
+        flags = [f"FFTW_{effort.upper()}"] + ["FFTW_DESTROY_INPUT"] * (case.kind is Kind.REAL_INVERSE)
+        with library_call():
+            self._plan = pyfftw.FFTW(
+                *arrays,
+                axes=tuple(range(1, len(case.lengths) + 1)),
+                direction="FFTW_FORWARD" if case.kind.is_forward else "FFTW_BACKWARD",
+                flags=flags,
+                threads=threads,
+            )
 
     def _arrays(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> list[np.ndarray]:
         return [*self._case.input.views(inputs), *self._case.output.views(outputs)]
 
     def execute(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> None:
-        self._plan.update_arrays(*self._arrays(inputs, outputs))
-        self._plan.execute()
+        arrays = self._arrays(inputs, outputs)
+        with library_call():
+            self._plan.update_arrays(*arrays)
+            self._plan.execute()
 
     def close(self) -> None:
         del self._plan

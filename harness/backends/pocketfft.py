@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.fft import _pocketfft_umath  # type: ignore[attr-defined]
 
+from harness.backends.protocol import library_call
 from harness.cases.case import Case, Kind
 from harness.memory.host import processor_name
 
@@ -36,7 +37,9 @@ class PocketfftPlan:
 
     def execute(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> None:
         case = self._case
-        result = self._transform(_joined(case.input.views(inputs)))
+        values = _joined(case.input.views(inputs))
+        with library_call():
+            result = self._transform(values)
         if case.scale != 1:
             result *= case.scale
         views = case.output.views(outputs)

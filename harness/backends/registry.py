@@ -19,6 +19,7 @@ from harness.errors import UsageError, did_you_mean
 from harness.memory.cuda import CudaSpace
 from harness.memory.device import DeviceError, DeviceSpace
 from harness.memory.hip import HipSpace
+from harness.printable import encodable
 
 BUILT_IN = {
     "hipfft": "harness.backends.hipfft:Hipfft",
@@ -50,6 +51,8 @@ def check_name(name: str) -> None:
 def start_backend(
     name: str, options: Mapping[str, str], library: str | None, emulated: bool
 ) -> tuple[Backend, DeviceSpace | None, Identity]:
+    if library and not Path(library).exists():
+        raise UsageError(f"--library {library} does not exist")
     for_want_of_gpu = False
     if name in CHOOSERS:
         found = visible_gpu_backend()
@@ -69,19 +72,23 @@ def start_backend(
             raise UsageError(f"{name} is no backend: it has no attribute '{attribute}'")
     files = getattr(backend, "library_files", None) or [getattr(inspect.getmodule(factory), "__file__", None)]
     identity = Identity(
-        str(backend.name),
-        str(backend.version),
-        str(backend.device),
-        architecture=space.architecture if space else "",
-        runtime_version=space.runtime_version if space else "",
-        libraries={str(path): build_id(path) for path in files if path},
+        _text(backend.name),
+        _text(backend.version),
+        _text(backend.device),
+        architecture=_text(space.architecture) if space else "",
+        runtime_version=_text(space.runtime_version) if space else "",
+        libraries={_text(path): build_id(path) for path in files if path},
         emulated=emulated,
-        device_bytes=space.total_bytes() if space else None,
-        contract={str(k): v for k, v in Contract.declared(getattr(backend, "contract", {})).sources.items()},
+        device_bytes=int(space.total_bytes()) if space else None,
+        contract={str(k): _text(v) for k, v in Contract.declared(getattr(backend, "contract", {})).sources.items()},
         for_want_of_gpu=for_want_of_gpu,
         device_count=max(1, int(getattr(space or backend, "device_count", 1))),
     )
     return backend, space, identity
+
+
+def _text(value: object) -> str:
+    return encodable(str(value))
 
 
 def _import_class(reference: str) -> Any:

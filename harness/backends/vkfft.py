@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from harness.backends.library_files import import_library, mapped_files
+from harness.backends.protocol import library_call
 from harness.cases.case import ArrayType, Case, Layout, Precision, Shape
 from harness.cases.defaults import make_case
 from harness.errors import UsageError
@@ -67,15 +68,18 @@ class VkfftPlan:
     def __init__(self, backend: Vkfft, case: Case) -> None:
         self._backend, self._case = backend, case
         space = backend.memory_space
-        self._application = backend.application(
-            *self._shape_and_type(case.input if case.kind.is_forward else case.output),
-            **({"queue": space.queue} if isinstance(space, OpenclSpace) else {}),
-            ndim=len(case.lengths),
-            inplace=case.in_place,
-            norm=0,
-            r2c=case.kind.is_real,
-            r2c_odd=case.kind.is_real and case.in_place and case.lengths[-1] % 2 == 1,
-        )
+        shape, dtype = self._shape_and_type(case.input if case.kind.is_forward else case.output)
+        with library_call():
+            self._application = backend.application(
+                shape,
+                dtype,
+                **({"queue": space.queue} if isinstance(space, OpenclSpace) else {}),
+                ndim=len(case.lengths),
+                inplace=case.in_place,
+                norm=0,
+                r2c=case.kind.is_real,
+                r2c_odd=case.kind.is_real and case.in_place and case.lengths[-1] % 2 == 1,
+            )
 
     def _shape_and_type(self, layout: Layout) -> tuple[Shape, np.dtype]:
         case = self._case
@@ -88,7 +92,8 @@ class VkfftPlan:
         case = self._case
         sides = [(inputs[0], case.input)] + ([] if case.in_place else [(outputs[0], case.output)])
         arrays = [self._backend.wrap(buffer, *self._shape_and_type(layout)) for buffer, layout in sides]
-        (self._application.fft if case.kind.is_forward else self._application.ifft)(*arrays)
+        with library_call():
+            (self._application.fft if case.kind.is_forward else self._application.ifft)(*arrays)
         self._backend.memory_space.synchronize()  # while the sub-buffers still exist
 
     def close(self) -> None:

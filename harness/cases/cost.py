@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-_HEAD = re.compile(r"([a-z_]+_len_([0-9_]+)_(half|single|double))_.._batch_([0-9]+)")
+_HEAD = re.compile(r"([a-z_]+_len_(@(?:_@){0,15})_(half|single|double))_.._batch_(@)".replace("@", "[1-9][0-9]{0,19}"))
 # Rough nanoseconds. Only their ratios matter for balance; --max-time also takes them for an upper bound.
 _PER_CASE = 3_000_000
 _PER_ELEMENT = {"half": 15, "single": 20, "double": 35}
@@ -29,6 +29,11 @@ class Head(NamedTuple):
 class Group(NamedTuple):
     nanoseconds: int
     members: list[int]
+
+
+def is_token(text: str) -> bool:
+    """Whether it starts like one. A saved report may hold anything in its place."""
+    return bool(_HEAD.match(text, text.rfind("+") + 1))
 
 
 def head_of(token: str) -> Head:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import fnmatch
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from harness.cases.case import Shape
@@ -71,10 +71,28 @@ class Selection:
     cases: list[Selected]
     origin: str  # for the header, such as "profile smoke"
     warnings: list[str] = field(default_factory=list)
+    digest: str | None = None  # of what was selected before sharding
+    in_words: str | None = None  # the same, for people
+    is_ordered: bool = False  # the user has asked for this very order
 
 
 def select(criteria: Criteria) -> Selection:
+    whole = select_whole(criteria)
+    return replace(whole, cases=own_share(whole.cases, criteria))
+
+
+def select_whole(criteria: Criteria) -> Selection:
+    """The cases of all shards, as they are listed."""
     return _Selector(criteria).select()
+
+
+def own_share(cases: list[Selected], criteria: Criteria) -> list[Selected]:
+    """This shard's cases, in the order that was asked for."""
+    if criteria.shard:
+        cases = [cases[index] for index in shard([case.token for case in cases], *criteria.shard)]
+    if criteria.order == "shuffle":
+        return sorted(cases, key=lambda case: roll(criteria.seed, f"shuffle {case.suite} {case.token}"))
+    return cases[::-1] if criteria.order == "reverse" else cases
 
 
 class _Selector:
@@ -95,12 +113,6 @@ class _Selector:
             candidates = (*criteria.given, *self._named_by_id()) if self._only_ids() else self._all()
         kept = (self._keep(suite, scenario) for suite, scenario in candidates)
         cases = list(dict.fromkeys(filter(None, kept)))
-        if criteria.shard:
-            cases = [cases[index] for index in shard([case.token for case in cases], *criteria.shard)]
-        if criteria.order == "reverse":
-            cases.reverse()
-        elif criteria.order == "shuffle":
-            cases.sort(key=lambda case: roll(criteria.seed, f"shuffle {case.suite} {case.token}"))
         for option, patterns in (("--filter", [self._filter]), ("--always", self._always)):
             for pattern in filter(None, patterns):
                 self._warnings += [f"{option} '{text}' matches no case" for text in pattern.unmatched]

@@ -106,6 +106,9 @@ def _broken_rocfft_test_rules(case: Case, errors: Errors, epsilon: float) -> str
 
 def _worst_element(comparison: Comparison, entry: int) -> str:
     found, wanted = comparison.output[entry].reshape(-1), comparison.expected.high[entry]
-    scalar = int(np.argmax(np.abs(found - wanted)))
+    try:
+        scalar = int(np.argmax(np.abs(found - wanted)))
+    except MemoryError:  # the check has failed, and must not be lost for want of its detail
+        return "there is no memory left to locate it"
     place = describe_place(comparison.output.shape, entry * len(found) + scalar)
     return f"expected {wanted[scalar]:.10g} at {place}, but found {found[scalar]!s}"

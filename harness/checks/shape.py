@@ -12,6 +12,7 @@ from harness.cases.case import Case
 from harness.checks.accuracy import Comparison
 from harness.checks.limits import error_unit, limits_for
 from harness.checks.writes import unwritten_scalars
+from harness.records import Count
 
 MAP_ROWS, MAP_COLUMNS = 16, 64
 _SAMPLE = 4096  # elements on which a guess is tried
@@ -23,11 +24,18 @@ _IMPRECISE_BELOW = 0.05  # in relative L2 error
 class ErrorMap:
     """Rows cover the batch entries, and columns an entry's elements. A digit is 0, or 1 to 9 for the share wrong."""
 
-    entries: int
-    elements: int
+    entries: Count
+    elements: Count
     rows: int
     columns: int
     cells: str
+
+    def __post_init__(self) -> None:
+        """It may come from a saved report."""
+        if not (1 <= self.rows <= MAP_ROWS and 1 <= self.columns <= MAP_COLUMNS):
+            raise ValueError(f"it should have 1 to {MAP_ROWS} rows and 1 to {MAP_COLUMNS} columns")
+        if not (len(self.cells) == self.rows * self.columns and self.cells.isascii() and self.cells.isdigit()):
+            raise ValueError(f"its cells should be {self.rows * self.columns} digits")
 
 
 def wrong_elements(comparison: Comparison) -> np.ndarray:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import UsageError
-from harness.report.commands import Commands
+from harness.report.commands import arguments_for
 from harness.runner.launch import python_command
 from harness.runner.settings import BackendChoice, Settings
 
@@ -38,7 +38,7 @@ def write_bundle(path: Path, lines: Sequence[str], fields: Mapping[str, Any], se
 
 def _short_run(folder: Path, settings: Settings) -> list[str]:
     outputs = (f"{flag}={folder / name}" for flag, name in _OUTPUTS.items())
-    arguments = ["run", "--no-project-options", *Commands.of(settings).arguments, *_SHORT_RUN, *outputs]
+    arguments = ["run", "--no-project-options", *arguments_for(settings), *_SHORT_RUN, *outputs]
     command, environment = python_command(BackendChoice("pocketfft"), "harness.cli.main", arguments)
     printed = subprocess.run(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
     (folder / "run.txt").write_bytes(printed)

@@ -10,16 +10,17 @@ from contextlib import closing
 from pathlib import Path
 
 from harness.cases.patterns import Filter
+from harness.checks.finding import Check
 from harness.cli.parsing import Parser, say
 from harness.diagnose.clusters import find_clusters
 from harness.errors import ExitCode, UsageError
-from harness.plugin.options import number
-from harness.report.failures import describe_clusters
-from harness.report.json_report import changed_rows, read_report
+from harness.options.values import AMOUNT, stored_text
+from harness.report.failures import cluster_heading
+from harness.report.json_file import read_report
 from harness.report.wording import plural
 from harness.repro.difference import compare_builds
 from harness.repro.mismatch import describe_mismatch
-from harness.repro.second_opinion import Stability
+from harness.results.bits import Stability
 from repro_db.reading import read_rows
 from repro_db.rows import Context, Row
 from repro_db.store import Store
@@ -39,14 +40,14 @@ def main(arguments: Sequence[str]) -> int:
     adders[show]("--rows", action="store_true", help="print every row's token and hashes")
     adders[diff]("other", metavar="OTHER", type=Path, nargs="?", help="the newer file")
     for side in ("old", "new"):
-        adders[diff](f"--{side}", metavar="LABEL_OR_VERSION", help=f"the {side} build")
+        adders[diff](f"--{side}", metavar="LABEL_OR_VERSION", type=stored_text, help=f"the {side} build")
     adders[diff]("--all", action="store_true", help=f"list every changed case, not the first {_SHOWN}")
     adders[merge]("sources", metavar="SOURCE", type=Path, nargs="+")
     adders[accept]("report", metavar="REPORT.json", type=Path)
     for name in ("backend", "library-version", "device", "label"):
-        adders[prune](f"--{name}", help="rows with exactly this")
+        adders[prune](f"--{name}", type=stored_text, help="rows with exactly this")
     adders[prune]("--tokens", metavar="PATTERN", help="rows whose token matches, in gtest's filter syntax")
-    adders[prune]("--older-than", metavar="DAYS", type=number(float, 0), help="rows stored earlier than this")
+    adders[prune]("--older-than", metavar="DAYS", type=AMOUNT, help="rows stored earlier than this")
     adders[prune]("--unverified", action="store_true", help="rows that were never checked for accuracy")
     adders[prune]("--dry-run", action="store_true", help="only count them")
     options = parser.parse_args(arguments)
@@ -82,7 +83,8 @@ def diff(options: Namespace) -> ExitCode:
         say([f"old: {each.old}", f"new: {each.new}"])
         counts = f"{len(each.same)} same, {len(each.changed)} changed"
         print(f"{counts}, {each.only_old} only in the old, {each.only_new} only in the new")
-        say(describe_clusters(find_clusters([new.token for _, new in each.changed], each.same), None))
+        for cluster in find_clusters([new.token for _, new in each.changed], each.same):
+            say([cluster_heading(cluster), f"    such as {cluster.example}"])
         _list_mismatches(each.changed, options.all)
     if any(each.changed for each in differences):
         return ExitCode.FAILED
@@ -113,16 +115,14 @@ def merge(options: Namespace) -> ExitCode:
 def accept(options: Namespace) -> ExitCode:
     """Take a report's changed bits as the new baseline in FILE."""
     report = read_report(options.report)
-    if not report.get("repro"):
+    if not report.repro:
         raise UsageError(f"{options.report} is from a run without --repro-db")
-    try:
-        changed = changed_rows(report)
-        wrong = {c["token"] for c in report["cases"] if c["repro"] == "changed" and c["failed_checks"] != ["repro"]}
-    except (KeyError, TypeError, ValueError) as error:
-        raise UsageError(f"{options.report} is damaged: {error!r}") from None
-    refused = {row.token: "its bits do not repeat" for row, stability in changed if stability == Stability.UNSTABLE}
-    refused |= dict.fromkeys(wrong, "it failed other checks too")
-    accepted = [row for row, _ in changed if row.token not in refused]
+    changed = report.repro.changed
+    refused = {row.token: "its bits do not repeat" for row in changed if row.stability is Stability.UNSTABLE}
+    for case in report.cases:
+        if case.repro == "changed" and (case.failed_checks != (Check.REPRO,) or case.activity):
+            refused[case.token] = "it failed other checks too"
+    accepted = [row.as_row(report.repro.context) for row in changed if row.token not in refused]
     Store(options.file).close()  # a mistyped name must not make a new file
     with closing(Store(options.file, writable=True)) as store:
         store.replace(accepted)

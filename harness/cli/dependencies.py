@@ -7,7 +7,7 @@ import re
 
 from harness.errors import UsageError
 
-LOWEST = {"numpy": "2.0", "pytest": "8.2", "xdist": "3.6"}
+LOWEST = {"numpy": "2.0", "msgspec": "0.19", "pytest": "8.2", "xdist": "3.6"}
 
 
 def require(*modules: str) -> None:

@@ -14,24 +14,27 @@ from harness.diagnose.doctor.host import examine_host
 from harness.diagnose.doctor.inventory import backend_inventory, host_inventory
 from harness.diagnose.doctor.toolchain import examine_toolchain, read_compiler
 from harness.errors import ExitCode, UsageError
-from harness.plugin.options import add_backend_options
-from harness.plugin.reading import read_settings
-from harness.report.files import check_writable
-from harness.report.printable import printable
-from harness.report.terminal import backend_title
-from harness.report.wording import plural
+from harness.options.declared import Group, Offer
+from harness.options.request import read_request
+from harness.options.sources import read_choices
+from harness.output_files import check_writable
+from harness.printable import printable
+from harness.report.wording import backend_title, plural
 from harness.runner.runner import Runner
 from harness.runner.settings import Settings
+
+_OFFER = Offer((Group.BACKEND,))
 
 
 def main(arguments: Sequence[str]) -> int:
     parser = Parser("fftcheck doctor", description=__doc__)
     add = parser.add_argument
-    add_backend_options(add)
+    parser.add_offer(_OFFER)
     add("--toolchain", metavar="CC", action="append", default=[], help="check this compiler's float16; repeatable")
     add("--bundle", metavar="FILE", type=Path, help="pack all this, with a short run, as .zip or .tar.gz")
     options = parser.parse_args(arguments)
-    settings, compilers = read_settings(options), list(map(read_compiler, options.toolchain))
+    settings = read_request(read_choices(vars(options), _OFFER)).settings
+    compilers = list(map(read_compiler, options.toolchain))
     if options.bundle:
         check_writable(options.bundle, "--bundle")
     enter_emulator_if_needed(settings.backend, ["doctor", *arguments])
@@ -88,7 +91,9 @@ class _Visit:
         self.list_facts({"backend": backend_title(runner.identity)})
         self.list_facts(backend_inventory(runner.identity, runner.runtime_files()))
         self.note(examine_backend(runner, host_is_sound=not settings.untrusted))
-        self.note(Diagnosis("ending its process", Owner.LIBRARY, trouble) for trouble in runner.close())
+        shutdown = runner.close()
+        self.note(Diagnosis("ending its process", Owner.LIBRARY, trouble) for trouble in shutdown.troubles)
+        self.note(Diagnosis("ending the backend's process", Owner.HOST, fault) for fault in shutdown.own_faults)
 
     def conclude(self) -> None:
         faults = [each for each in self.diagnoses if each.fault]

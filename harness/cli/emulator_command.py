@@ -11,7 +11,7 @@ from harness.cli.parsing import Parser, say
 from harness.emulator.installation import Installation
 from harness.emulator.installer import install
 from harness.errors import UsageError
-from harness.runner.result import Status
+from harness.results.result import Status
 from harness.runner.runner import Runner
 from harness.runner.settings import BackendChoice, Settings
 

@@ -8,53 +8,42 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from harness.cli.parsing import Parser, say
-from harness.errors import UsageError
+from harness.options.declared import REPORT, SEED, Group, Offer
+from harness.options.request import read_request
+from harness.options.sources import read_choices
+from harness.options.values import AMOUNT, COUNT
 from harness.paths import cache_folder
-from harness.plugin import options as declared
-from harness.plugin.reading import read_settings
-from harness.plugin.run import Run
-from harness.report import failures, terminal
-from harness.runner.result import Status
+from harness.report.summary import ending
+from harness.results.result import Status
 
-DEFAULT_EXAMPLES = 1000
+_OFFER = Offer((Group.BACKEND,), singles=(REPORT, SEED))
+_DEFAULT_EXAMPLES = 1000
 
 
 def main(arguments: Sequence[str]) -> int:
     os.environ.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", str(cache_folder() / "hypothesis"))  # not the user's folder
-    from harness.fuzz.search import SUITE, Bounds, Fuzzer
+    from harness.session.fuzzing import fuzz
 
     parser = Parser("fftcheck fuzz", description=__doc__)
+    parser.add_offer(_OFFER)
     add = parser.add_argument
-    declared.add_backend_options(add)
-    declared.add_report_option(add)
-    declared.add_seed_option(add)
-    add(
-        "--max-examples",
-        metavar="N",
-        type=declared.COUNT,
-        help=f"default {DEFAULT_EXAMPLES}, unless --max-time is given",
+    add("--max-examples", metavar="N", type=COUNT, help=f"default {_DEFAULT_EXAMPLES}, unless --max-time is given")
+    add("--max-time", metavar="SECONDS", type=AMOUNT, help="for searching and shrinking together")
+    add("--max-elements", metavar="N", type=COUNT, default=1 << 14, help="of one problem")
+    flags = parser.parse_args(arguments)
+
+    request = read_request(read_choices(vars(flags), _OFFER))
+    request = replace(request, max_time=flags.max_time or None)
+    report = fuzz(
+        request, flags.max_examples or (math.inf if flags.max_time else _DEFAULT_EXAMPLES), flags.max_elements
     )
-    add("--max-time", metavar="SECONDS", type=declared.SECONDS, help="for searching and shrinking together")
-    add("--max-elements", metavar="N", type=declared.COUNT, default=1 << 14, help="of one problem")
-    options = parser.parse_args(arguments)
-    if options.in_process:
-        raise UsageError("fuzzing must survive crashes, so it does not go with --in-process")
-    examples = options.max_examples or (math.inf if options.max_time else DEFAULT_EXAMPLES)
-    bounds = Bounds(options.seed, examples, options.max_time or math.inf, options.max_elements)
-    run = Run(options, read_settings(options), options.seed)
-    run.runner.close(gracefully=False)
-    record = run.record
-    say(terminal.header(record.identity, f"fuzzing with seed {options.seed}"))
-    fuzzer = Fuzzer(run.settings, bounds, lambda shrunk: say(failures.describe_shrunk(shrunk, record.commands)))
-    try:
-        fuzzer.run()
-    except KeyboardInterrupt:
-        record.interrupted = True
-    tried, found = fuzzer.outcome.tried, fuzzer.outcome.found.values()
-    record.results = [replace(shrunk.result, suite=SUITE) for shrunk in found]
-    record.unlisted = {status: tried[status] for status in Status if tried[status] and not status.fails_run}
-    passes_if = {shrunk.result.token: shrunk.passes_if for shrunk in found}
-    exit_code = run.finish({"fuzz": {"examples": tried, "passes_if": passes_if}})
-    failed = sum(count for status, count in tried.items() if status.fails_run)
-    say([f"{tried.total():,} examples, of which {failed:,} failed; {len(found)} distinct", terminal.last_line(record)])
-    return exit_code
+
+    examples = report.fuzz.examples if report.fuzz else {}
+    failed = sum(count for word, count in examples.items() if Status(word).fails_run)
+    say(
+        [
+            f"{sum(examples.values()):,} examples, of which {failed:,} failed; {len(report.cases)} distinct",
+            *ending(report),
+        ]
+    )
+    return report.outcome

@@ -4,37 +4,34 @@ from __future__ import annotations
 
 import itertools
 import sys
-from argparse import Namespace
 from collections.abc import Iterator, Sequence
 
 from harness.cases.patterns import ACCURACY_TEST
-from harness.cases.selection import Selected, select
+from harness.cases.selection import Criteria, Selected, select
 from harness.cli.parsing import Parser
 from harness.errors import ExitCode
-from harness.plugin.options import add_selection_options
-from harness.plugin.project_options import OFF_SWITCH, Add, with_project_defaults
-from harness.plugin.reading import read_criteria
+from harness.options.declared import KEYWORD, Group, Offer
+from harness.options.request import read_criteria
+from harness.options.sources import read_choices
+from harness.streams import require_output
+
+_OFFER = Offer((Group.SELECTION,), singles=(KEYWORD,))
 
 
 def main(arguments: Sequence[str]) -> int:
     parser = Parser("fftcheck list", description=__doc__)
-    add_listing_options(with_project_defaults(parser.add_argument))
-    parser.add_argument(OFF_SWITCH, action="store_true", help="ignore [tool.fftcheck] in pyproject.toml")
+    parser.add_offer(_OFFER)
     parser.add_argument("--count", action="store_true", help="print only their number")
-    options = parser.parse_args(arguments)
-    return print_selection(options, "count" if options.count else "table")
+    flags = parser.parse_args(arguments)
+    return print_selection(read_criteria(read_choices(vars(flags), _OFFER)), "count" if flags.count else "table")
 
 
-def add_listing_options(add: Add) -> None:
-    add_selection_options(add)
-    add("-k", dest="keyword", metavar="EXPRESSION", default="", help="as in pytest")
-
-
-def print_selection(options: Namespace, form: str) -> ExitCode:
-    selection = select(read_criteria(options))
+def print_selection(criteria: Criteria, form: str) -> ExitCode:
+    selection = select(criteria)
     for warning in selection.warnings:
         print(f"warning: {warning}", file=sys.stderr)
     sys.stdout.writelines(f"{line}\n" for line in _lines(selection.cases, form))
+    require_output()
     return ExitCode.OK if selection.cases else ExitCode.NOTHING_EXECUTED
 
 

@@ -5,11 +5,13 @@ from __future__ import annotations
 import importlib
 import os
 import sys
+import traceback
 from collections.abc import Sequence
 
 from harness import __version__
 from harness.cli.dependencies import require
 from harness.errors import ExitCode, UsageError, did_you_mean
+from harness.streams import guard_streams, require_output
 
 COMMANDS = {
     "run": "run the selected cases, under pytest",
@@ -20,30 +22,38 @@ COMMANDS = {
     "db": "show, diff, merge, accept or prune repro databases",
     "order": "hunt, record, import, replay or minimize order dependence",
     "fuzz": "search random problems, and shrink what fails",
-    "report": "summarise, render, compare or merge saved reports",
+    "report": "summarise, render, compare or merge reports and journals",
     "emulator": "install real rocFFT on the CPU, or show its status",
 }
+_GIVE_A_VERDICT = ("run", "case", "fuzz", "order")
 _BROKEN_PIPE = 141  # as a shell reports SIGPIPE
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    guard_streams()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help", "--version")):
+        arguments.insert(0, "run")
+    code: int | None = None
     try:
         code = _dispatch(arguments)
-        sys.stdout.flush()
+        require_output()
         return code
-    except UsageError as error:
-        print(f"fftcheck: error: {error}", file=sys.stderr)
-        return ExitCode.USAGE
+    except BrokenPipeError:
+        problem, failure = None, _BROKEN_PIPE
+    except (UsageError, OSError) as error:
+        problem, failure = f"error: {error}", ExitCode.USAGE
     except MemoryError:
-        print("fftcheck: error: out of memory; an input is too large for this machine", file=sys.stderr)
-        return ExitCode.USAGE
+        problem, failure = "error: out of memory; an input is too large for this machine", ExitCode.USAGE
     except KeyboardInterrupt:
-        print("fftcheck: interrupted", file=sys.stderr)
-        return ExitCode.INTERRUPTED
-    except BrokenPipeError:  # as in `fftcheck list | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _BROKEN_PIPE
+        problem, failure = "interrupted", ExitCode.INTERRUPTED
+    except Exception:  # Python's own exit code for this is 1, which would blame the library
+        problem, failure = f"error: fftcheck itself failed:\n{traceback.format_exc().strip()}", ExitCode.ERROR
+
+    if problem:
+        print(f"fftcheck: {problem}", file=sys.stderr)
+    # Where only the output was lost, a verdict still holds.
+    return code if code is not None and (code or arguments[0] in _GIVE_A_VERDICT) else failure
 
 
 def _dispatch(arguments: list[str]) -> int:
@@ -54,12 +64,14 @@ def _dispatch(arguments: list[str]) -> int:
     if arguments[:1] == ["--version"]:
         print(f"fftcheck {__version__}")
         return 0
-    name, *rest = arguments if arguments and not arguments[0].startswith("-") else ["run", *arguments]
+    name, *rest = arguments
     if name not in COMMANDS:
         raise UsageError(f"unknown command '{name}'{did_you_mean(name, COMMANDS)}; choose {', '.join(COMMANDS)}")
     if name != "order":  # which may run another project's tests
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or NumPy starts a busy thread a core, in every process
-    require("numpy", *(("pytest", "xdist") if name == "run" else ()))
+    require("numpy", "msgspec")
+    if name == "run":
+        require("pytest", "xdist")
     from repro_db.rows import StoreError
 
     try:

@@ -10,7 +10,7 @@ from harness.cases.surroundings import read_pasted
 from harness.cases.tokens import read_scenario
 from harness.cli.rocfft_test_flags import note_meaningless
 from harness.errors import UsageError
-from harness.plugin.options import number
+from harness.options.values import WHOLE
 
 _MEANINGLESS = {
     "--checkstride": "gaps are always checked",
@@ -23,24 +23,23 @@ _SPELLING = (
     *("length", "batchSize", "transformType", "precision", "notInPlace", "auto_allocation"),
     *(side + part for side in "io" for part in ("type", "stride", "dist", "offset")),
 )
-_WHOLE = number(int, 0)
 
 
 def add_problem_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("token", metavar="TOKEN", nargs="?", help="short or in full; a gtest id or a log line will do")
     add = parser.add_argument_group("rocfft-test's manual flags, in place of TOKEN").add_argument
     add("--token", dest="token_option", metavar="TOKEN")
-    add("--length", nargs="+", type=_WHOLE, metavar="N")
-    add("-b", "--batchSize", type=_WHOLE, metavar="N")
+    add("--length", nargs="+", type=WHOLE, metavar="N")
+    add("-b", "--batchSize", type=WHOLE, metavar="N")
     add("-t", "--transformType", type=int, choices=range(4), help=_numbered(Kind))
     add("--precision", choices=[precision.value for precision in Precision])
     add("--double", dest="precision", action="store_const", const="double")
     add("-o", "--notInPlace", action="store_true", default=None)
     for side in "io":
         add(f"--{side}type", type=int, choices=range(5), help=_numbered(ArrayType))
-        add(f"--{side}stride", nargs="+", type=_WHOLE, metavar="N")
-        add(f"--{side}dist", type=_WHOLE, metavar="N")
-        add(f"--{side}offset", nargs="+", type=_WHOLE, metavar="N")
+        add(f"--{side}stride", nargs="+", type=WHOLE, metavar="N")
+        add(f"--{side}dist", type=WHOLE, metavar="N")
+        add(f"--{side}offset", nargs="+", type=WHOLE, metavar="N")
     add("--auto_allocation", choices=("on", "off", "default"))
     add("--callback", nargs="?", const="funcptr", choices=("none", "funcptr", "jit"))
     add("--scalefactor", type=float, metavar="X")

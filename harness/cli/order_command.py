@@ -3,139 +3,155 @@
 from __future__ import annotations
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from harness.cases.selection import select
-from harness.cli import order_journal
-from harness.cli.list_command import add_listing_options
+from harness.cases.surroundings import read_pasted
 from harness.cli.parsing import Parser, say
 from harness.errors import ExitCode, UsageError
-from harness.order import hunt as hunting
-from harness.order.experiment import ExperimentError
+from harness.journal.recording import Recording, read_recording
+from harness.options.declared import KEEP_PLANS, KEYWORD, REPORT, Group, Offer
+from harness.options.request import Request, read_request
+from harness.options.sources import read_choices
+from harness.options.values import COUNT
 from harness.order.foreign import ForeignSuite
-from harness.order.log_import import import_log
-from harness.order.recording import read_lives, read_recording
-from harness.order.search import Verdict
-from harness.plugin import options as declared
-from harness.plugin.project_options import Add
-from harness.plugin.reading import read_criteria, read_settings
-from harness.plugin.run import Run
-from harness.report import failures, terminal
+from harness.order.minimize import victims_of
+from harness.report.commands import Commands
+from harness.report.summary import notes, summary
 from harness.report.wording import plural
+from harness.session import hunting, recording, replaying
 
-DEFAULT_SUITE = "cache_poisoning"
+Add = Callable[..., Any]
 
 
 def main(arguments: Sequence[str]) -> int:
     split = arguments.index("--") if "--" in arguments else len(arguments)
-    options = _parser().parse_args(arguments[:split])
-    options.pytest_arguments = list(arguments[split + 1 :])
-    if options.pytest_arguments and "python" not in options:
+    flags = _parser().parse_args(arguments[:split])
+    flags.pytest_arguments = list(arguments[split + 1 :])
+    if flags.pytest_arguments and "python" not in flags:
         raise UsageError("arguments after `--` are for a foreign suite, in record, replay and minimize")
-    try:
-        return int(options.action(options))
-    except ExperimentError as error:
-        print(f"fftcheck: error: {error}", file=sys.stderr)
-        return ExitCode.ERROR
+    return int(flags.action(flags, read_request(read_choices(vars(flags), flags.offer))))
 
 
-def _parser() -> ArgumentParser:
+def _parser() -> Parser:
     parser = Parser("fftcheck order", description=__doc__)
     actions = parser.add_subparsers(required=True, metavar="ACTION")
 
-    def action(name: str, function: Callable[[Namespace], int]) -> Add:
+    def action(name: str, function: Callable[[Namespace, Request], int], offer: Offer) -> Add:
         sub = actions.add_parser(name, help=function.__doc__, description=function.__doc__)
-        sub.set_defaults(action=function)
+        sub.set_defaults(action=function, offer=offer)
+        sub.add_offer(offer)
         return sub.add_argument
 
-    add = action("hunt", hunt)
-    declared.add_backend_options(add)
-    add_listing_options(add)
-    declared.add_report_option(add)
-    add("-n", dest="workers", metavar="N", type=declared.COUNT, default=1, help="children at a time")
-    add(
-        "--max-findings",
-        metavar="N",
-        type=declared.COUNT,
-        default=hunting.DEFAULT_MAX_FINDINGS,
-        help="to minimise",
-    )
+    add = action("hunt", _hunt, Offer((Group.BACKEND,), (Group.SELECTION,), (KEYWORD, REPORT)))
+    add("-n", dest="children", metavar="N", type=COUNT, default=1, help="children at a time")
+    add("--max-findings", metavar="N", type=COUNT, default=8, help="to minimise (default 8)")
 
-    add = action("record", record)
+    add = action("record", _record, Offer((), singles=(REPORT,)))
     add("--journal", metavar="DIR", type=Path, required=True)
-    add(
-        "--until-fail",
-        metavar="N",
-        type=declared.COUNT,
-        default=1,
-        help="run up to N times, until a test fails",
-    )
+    add("--until-fail", metavar="N", type=COUNT, default=1, help="run up to N times, until a test fails")
     add("--record-env", metavar="GLOB", action="append", default=[], help="variables to record; repeatable")
-    order_journal.add_python_option(add)
-    declared.add_report_option(add)
+    _add_python(add)
 
-    add = action("import", import_)
+    add = action("import", _import, Offer((), singles=(KEEP_PLANS,)))
     add("log", metavar="LOG", help="the output of pytest -v; - is stdin")
     add("--journal", metavar="DIR", type=Path, required=True)
-    declared.add_keep_plans_option(add)
 
-    order_journal.add_replay_options(action("replay", order_journal.replay))
-    order_journal.add_minimize_options(action("minimize", order_journal.minimize))
+    add = _add_journal(action("replay", _replay, Offer((Group.BACKEND,), singles=(REPORT,))))
+    add("--repeat", metavar="N", type=COUNT, default=1, help="give the failure rate over N replays")
+    add("--only", metavar="ID", action="append", default=[], help="leave out all other tests; repeatable")
+
+    add = _add_journal(action("minimize", _minimize, Offer((Group.BACKEND,), singles=(REPORT,))))
+    add("--victim", metavar="ID", action="append", default=[], help="this token or node id alone; repeatable")
+    add("--max-victims", metavar="N", type=COUNT, default=20, help="how many to examine (default 20)")
+    add("--confirm", metavar="N", type=COUNT, help="how often an answer must repeat, against flaky tests")
     return parser
 
 
-def hunt(options: Namespace) -> int:
+def _add_python(add: Add) -> None:
+    add("--python", metavar="PATH", default=sys.executable, help="the foreign suite's interpreter")
+
+
+def _add_journal(add: Add) -> Add:
+    add("journal", metavar="DIR", type=Path)
+    add("--worker", metavar="ID", action="append", default=[], help="only this worker, such as gw1; repeatable")
+    _add_python(add)
+    return add
+
+
+def _hunt(flags: Namespace, request: Request) -> int:
     """Look for cases whose result or bits depend on other cases."""
-    criteria = read_criteria(options)
-    if not criteria.is_narrowed:
-        criteria = replace(criteria, suites=(DEFAULT_SUITE,))
-    selection = select(criteria)
-    if options.in_process:
-        raise UsageError("a hunt needs fresh children, so it does not go with --in-process")
-    run = Run(options, replace(read_settings(options), workers=options.workers), criteria.seed)
-    run.runner.close(gracefully=False)
-    record = run.record
-    record.warnings += selection.warnings
-    say(terminal.header(record.identity, f"hunting among {plural(len(selection.cases), 'case')}"))
-    tokens = [case.token for case in selection.cases]
-    found = hunting.hunt(tokens, run.settings, list(record.identity.contract), options.max_findings, print)
-    record.findings = found.findings
-    for case in selection.cases:
-        run.add(found.result_of(case))
-    exit_code = run.finish()
-    for finding in found.findings:
-        if finding.verdict is not Verdict.FAILS_ALONE:
-            say(failures.describe_finding(finding, record.commands, None))
-    say(terminal.hunt_summary(record, found))
-    return exit_code
+    report = hunting.hunt(request, flags.children, flags.max_findings)
+    *lines, last = summary(report)
+    say([*lines, plural(len(report.order_findings), "order finding"), last])
+    return report.outcome
 
 
-def record(options: Namespace) -> int:
+def _record(flags: Namespace, request: Request) -> int:
     """Run any pytest suite, given after `--`, and record each worker's order."""
-    suite = ForeignSuite(options.python, options.pytest_arguments, ["PYTHONHASHSEED", *options.record_env])
-    for _ in range(options.until_fail):
-        exit_code = suite.record(options.journal)
-        if exit_code:
-            break
-    lives = read_lives(options.journal, tokens=False)
-    entries = [(life, entry) for life in lives for entry in life.entries]
-    failed = sum(entry.failed for _, entry in entries)
-    print(f"run {suite.runs}: {len(entries):,} tests recorded in {options.journal}, of which {failed:,} failed")
+    suite = ForeignSuite(flags.python, flags.pytest_arguments, ["PYTHONHASHSEED", *flags.record_env])
+    report = recording.record(replace(request, journal=flags.journal), suite, flags.until_fail)
+    failed = sum(case.status.blames_library for case in report.cases)
+    say(
+        [
+            *notes(report),
+            f"run {suite.runs}: {len(report.cases):,} tests recorded in {flags.journal}, of which {failed:,} failed",
+        ]
+    )
     if failed:
-        commands = order_journal.foreign_commands(options)
-        say(f"$ {commands.order(verb, options.journal)}" for verb in ("replay", "minimize"))
-    order_journal.write_foreign_report(options, [(life.worker, e.name, e.status) for life, e in entries])
-    return exit_code if exit_code >= 0 else ExitCode.FAILED  # below 0, a test has killed pytest
+        say(f"$ {Commands.of(report).order(verb, flags.journal)}" for verb in ("replay", "minimize"))
+    return report.outcome
 
 
-def import_(options: Namespace) -> int:
+def _import(flags: Namespace, request: Request) -> int:
     """Make a journal from the log of `pytest -v`."""
-    import_log(options.log, options.journal, options.keep_plans)
-    recording = read_recording(options.journal)
-    tests = sum(len(life.entries) for life in recording.lives)
-    workers = plural(len(recording.workers), "worker")
-    print(f"{plural(tests, 'test')} on {workers}, of which {len(list(recording.failures())):,} failed")
-    return ExitCode.OK
+    report = recording.import_log(replace(request, journal=flags.journal), flags.log)
+    workers = plural(len({case.worker for case in report.cases}), "worker")
+    failed = sum(case.status.blames_library for case in report.cases)
+    say([*notes(report), f"{plural(len(report.cases), 'test')} on {workers}, of which {failed:,} failed"])
+    return report.outcome if report.interrupted or report.has_own_fault else ExitCode.OK  # the log's run may be red
+
+
+def _replay(flags: Namespace, request: Request) -> int:
+    """Run a recorded order again: the same tests on the same workers, with the same plan lifetimes."""
+    recorded, suite = _open_journal(flags)
+    if flags.only:
+        recorded = recorded.of_tests(_names(recorded, flags.only))
+    report = replaying.replay(request, recorded, suite, flags.repeat)
+    say(notes(report) if suite else summary(report))  # pytest has given its own
+    return report.outcome
+
+
+def _minimize(flags: Namespace, request: Request) -> int:
+    """Find the smallest set of earlier tests that makes each failed test fail."""
+    recorded, suite = _open_journal(flags)
+    victims = victims_of(recorded, _names(recorded, flags.victim))
+    if not victims:
+        say([f"the journal in {flags.journal} records no failure"])
+        return ExitCode.NOTHING_EXECUTED
+    report = replaying.minimize(request, recorded, suite, victims[: flags.max_victims], flags.confirm)
+    say(notes(report))
+    if left := len(victims) - len(report.cases):
+        print(f"{plural(left, 'more failure')} not examined; see --max-victims and --victim", file=sys.stderr)
+    return report.outcome
+
+
+def _open_journal(flags: Namespace) -> tuple[Recording, ForeignSuite | None]:
+    recorded = read_recording(flags.journal)
+    if flags.worker:
+        recorded = recorded.of_workers(flags.worker)
+    if recorded.manifest.is_foreign:
+        return recorded, ForeignSuite.recorded_in(recorded, flags.python, flags.pytest_arguments)
+    if flags.pytest_arguments:
+        raise UsageError("this journal is of fftcheck's own cases, so it takes no arguments after `--`")
+    return recorded, None
+
+
+def _names(recorded: Recording, given: Sequence[str]) -> set[str]:
+    names = set(given) if recorded.manifest.is_foreign else {read_pasted(text).token for text in given}
+    if missing := names - {test.name for _, test in recorded.tests()}:
+        raise UsageError(f"these workers of the journal did not run {min(missing)}")
+    return names

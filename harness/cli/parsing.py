@@ -1,4 +1,4 @@
-"""What the commands share in reading their arguments."""
+"""What the commands share in reading their arguments and printing."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 from harness.emulator.installation import Installation
 from harness.errors import UsageError
+from harness.options.declared import OPTIONS, Offer
 from harness.runner.launch import python_command
 from harness.runner.settings import BackendChoice
 
@@ -18,6 +19,17 @@ class Parser(argparse.ArgumentParser):
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
         self.allow_abbrev = False
+
+    def add_offer(self, offer: Offer) -> None:
+        grouped = set()
+        for group in offer.from_project + offer.groups:
+            add_argument = self.add_argument_group(group.value).add_argument
+            for option in OPTIONS[group]:
+                option.add_to(add_argument)
+                grouped.add(option.name)
+        for option in offer.options:
+            if option.name not in grouped:
+                option.add_to(self.add_argument)
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message} (see `{self.prog} --help`)")

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import sys
 from argparse import SUPPRESS, Namespace
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from harness.cli.parsing import Parser
 from harness.errors import UsageError
-from harness.plugin.options import number
+from harness.options.values import number, whole_or
 
 _NO_WISDOM = "the reference always plans with FFTW_ESTIMATE"
 _ONE_FORM = "the output has one form"
@@ -33,35 +34,42 @@ MEANINGLESS = {
     "--gtest_color": (False, f"{_ONE_FORM}; see --color"),
     "--gtest_break_on_failure": (False, "to debug, use `fftcheck case TOKEN --in-process`"),
 }
-_EMULATION_MODES = {
-    "none": "",
-    "quick": "--sample=0 --emulation_prob=0.002 --V=2",
-    "smoke": "--sample=0 --emulation_prob=0.005 --V=2",
-    "regression": "--sample=0.01 --emulation_prob=1 --V=16",
-    "extended": "--sample=0.02 --emulation_prob=1",
+_EMULATION_MODES: dict[str, dict[str, float]] = {
+    "none": {},
+    "quick": {"sample": 0, "emulation_prob": 0.002, "device_gib": 2},
+    "smoke": {"sample": 0, "emulation_prob": 0.005, "device_gib": 2},
+    "regression": {"sample": 0.01, "emulation_prob": 1, "device_gib": 16},
+    "extended": {"sample": 0.02, "emulation_prob": 1},
 }
 
 
 @dataclass(frozen=True)
 class Translation:
-    arguments: list[str]
-    repeat: int = 1  # below 0, until a run fails
-    listing: str | None = None  # "gtest" or "tokens"
+    options: dict[str, Any]  # fftcheck's own, by name
+    for_pytest: list[str]
+    repeat: int  # below 0, until a run fails
+    listing: str | None  # "gtest" or "tokens"
 
 
-def translate(arguments: Sequence[str]) -> Translation:
-    options, rest = _parser().parse_known_args(arguments)
-    note_meaningless(options, {flag: why for flag, (_, why) in MEANINGLESS.items()})
-    if options.mp_lib != "none":
-        raise UsageError(f"--mp_lib {options.mp_lib}: fftcheck does not run MPI ranks")
-    ours = _EMULATION_MODES[options.emulation].split()
-    ours += ["--callback_prob=0", "--nrand=0"] if ours else []
-    ours += ["--profile=smoke"] if options.smoketest else []
-    ours += ["--case-order=shuffle"] if options.gtest_shuffle else []
-    ours += ["-x"] if options.gtest_fail_fast else []
-    ours += [f"--seed={options.gtest_random_seed}"] if options.gtest_random_seed else []
-    ours += [_output_option(options.gtest_output)] if options.gtest_output else []
-    return Translation([*ours, *rest], options.gtest_repeat, options.listing)
+def translate(flags: Namespace) -> Translation:
+    note_meaningless(flags, {flag: why for flag, (_, why) in MEANINGLESS.items()})
+    if flags.mp_lib != "none":
+        raise UsageError(f"--mp_lib {flags.mp_lib}: fftcheck does not run MPI ranks")
+
+    options: dict[str, Any] = dict(_EMULATION_MODES[flags.emulation])
+    if options:
+        options |= {"callback_prob": 0, "nrand": 0}
+    if flags.smoketest:
+        options["profile"] = "smoke"
+    if flags.gtest_shuffle:
+        options["case_order"] = "shuffle"
+    if flags.gtest_random_seed is not None:
+        options["seed"] = flags.gtest_random_seed
+
+    for_pytest = ["-x"] if flags.gtest_fail_fast else []
+    if flags.gtest_output:
+        for_pytest.append(_output_option(flags.gtest_output))
+    return Translation(options, for_pytest, flags.gtest_repeat, flags.listing)
 
 
 def note_meaningless(options: Namespace, reasons: dict[str, str]) -> None:
@@ -70,9 +78,8 @@ def note_meaningless(options: Namespace, reasons: dict[str, str]) -> None:
             print(f"fftcheck: note: {flag} has no meaning here: {why}", file=sys.stderr)
 
 
-def _parser() -> Parser:
-    parser = Parser("fftcheck run", add_help=False)
-    add = parser.add_argument
+def add_rocfft_test_flags(parser: Parser) -> None:
+    add = partial(parser.add_argument, help=SUPPRESS)
     for flag, (takes_value, _) in MEANINGLESS.items():
         add(flag, dest=flag, default=SUPPRESS, nargs=None if takes_value else "?")
     add("--gtest_repeat", type=number(int, -1), default=1)
@@ -80,11 +87,10 @@ def _parser() -> Parser:
     add("--printtokens", dest="listing", action="store_const", const="tokens")
     add("--emulation", "--simulation", choices=list(_EMULATION_MODES), default="none")
     add("--mp_lib", default="none")
-    for flag in ("--gtest_output", "--gtest_random_seed"):
-        add(flag)
+    add("--gtest_output")
+    add("--gtest_random_seed", type=lambda text: whole_or("random")(text) if text else None)
     for flag in ("--smoketest", "--gtest_shuffle", "--gtest_fail_fast"):
         add(flag, action="store_true")
-    return parser
 
 
 def _output_option(text: str) -> str:

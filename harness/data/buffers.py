@@ -50,11 +50,16 @@ class Observation:
     flat_output: Sequence[np.ndarray] = ()  # copies of the output buffers, gaps included, where asked for
     is_clean: bool = False  # a screen has found the output finite, and nothing else written
     digests: Mapping[str, Digest] = field(default_factory=dict)  # of "input" and "output", where a device made them
+    device_saw_zeros: bool | None = None  # where the output has stayed on it
 
     @cached_property
     def output(self) -> np.ndarray:
         """Of shape (batch, *shape, components). It may have to come from the device."""
         return self.read_output()
+
+    @property
+    def has_zeros(self) -> bool:
+        return not self.output.all() if self.device_saw_zeros is None else self.device_saw_zeros
 
     @classmethod
     def joined(cls, parts: Sequence[Observation]) -> Observation:
@@ -160,11 +165,14 @@ class Stage:
             buffer.words.fill(0 if clean else buffer.poison)
         self._input.scatter(values)
 
+    def flat_output(self) -> list[np.ndarray]:
+        return [buffer.data.view(self._case.precision.dtype).copy() for buffer in self._output_buffers]
+
     def observe(self, contract: Contract, keep_flat: bool = False) -> Observation:
         """Read the buffers back. This poisons all that may be written, to see in one pass what else was."""
         case = self._case
         dtype = case.precision.dtype
-        flat = [buffer.data.view(dtype).copy() for buffer in self._output.buffers] if keep_flat else []
+        flat = self.flat_output() if keep_flat else []
         output = self._output.gather(dtype)
         input_after = self._input.gather(dtype) if contract.keeps_input(case) else None
         self._output.poison()

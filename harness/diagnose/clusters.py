@@ -12,6 +12,7 @@ from harness.cases.case import ArrayType, Case
 from harness.cases.features import features, largest_prime_factor
 from harness.cases.scenario import Scenario
 from harness.cases.tokens import TokenError, read_scenario
+from harness.records import Count
 
 MAX_CLUSTERS = 6
 _MAX_CONDITIONS = 6
@@ -28,8 +29,8 @@ _MEASURES: dict[str, Callable[[Case], int]] = {
 @dataclass(frozen=True)
 class Cluster:
     description: str
-    count: int
-    out_of: int  # the cases that fit the description and no earlier one, bad or good
+    count: Count
+    out_of: Count  # the cases that fit the description and no earlier one, bad or good
     example: str  # the smallest
 
 

@@ -6,11 +6,9 @@ Hypothesis generates, but does not shrink: a failure may be a crash, and one run
 from __future__ import annotations
 
 import itertools
-import time
 from collections import Counter
 from collections.abc import Callable, Hashable
-from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 
 import hypothesis
 from hypothesis.stateful import run_state_machine_as_test
@@ -20,11 +18,10 @@ from harness.cases.features import features
 from harness.cases.scenario import Scenario
 from harness.cases.selection import Selected
 from harness.fuzz.sequences import plan_machine
-from harness.fuzz.shrink import Shrinker, Shrunk
+from harness.fuzz.shrink import shrink
 from harness.fuzz.strategies import cases
 from harness.order.variety import varied_first
-from harness.runner.result import Result, Status
-from harness.runner.runner import Runner
+from harness.results.result import Result, Status
 from harness.runner.settings import Settings
 
 SUITE = "fuzz"
@@ -36,48 +33,37 @@ _OVERSAMPLING = 4  # Hypothesis draws runs of near twins, and an example costs f
 class Bounds:
     seed: int
     examples: float
-    seconds: float
     elements: int
 
 
-@dataclass
-class Fuzzing:
-    tried: Counter[Status] = field(default_factory=Counter)
-    found: dict[str, Shrunk] = field(default_factory=dict)  # by shrunk token
-
-
 class Fuzzer:
-    def __init__(self, settings: Settings, bounds: Bounds, announce: Callable[[Shrunk], None]) -> None:
-        self._settings, self._bounds, self._announce = replace(settings, keep_plans=0), bounds, announce
-        self._deadline = time.monotonic() + bounds.seconds
-        self._sorts: set[Hashable] = set()
-        self.outcome = Fuzzing()
+    def __init__(self, settings: Settings, bounds: Bounds, announce: Callable[[Result], None]) -> None:
+        self._settings, self._bounds, self._announce = settings, bounds, announce
+        self._finds: dict[Hashable, Result] = {}  # by sort
+        self.tried: Counter[Status] = Counter()
 
     @property
-    def _is_over(self) -> bool:
-        return self.outcome.tried.total() >= self._bounds.examples or time.monotonic() > self._deadline
+    def finds(self) -> list[Result]:
+        """Failures of two sorts may shrink to one case."""
+        return list({find.token: find for find in self._finds.values()}.values())
 
-    def run(self) -> None:
-        runner = Runner(self._settings)
-        with closing(Shrinker(self._settings, self._deadline)) as shrinker:
-            try:
-                for number in itertools.count():
-                    for scenario in generate(f"{self._bounds.seed} {number}", self._bounds.elements):
-                        if self._is_over or runner.reason_to_stop:
-                            return
-                        self._judge(scenario, runner.run(Selected(SUITE, scenario.token)), shrinker)
-            finally:
-                runner.close(gracefully=False)
+    def search(self, run: Callable[[Selected], Result], must_stop: Callable[[], bool]) -> None:
+        for number in itertools.count():
+            for scenario in generate(f"{self._bounds.seed} {number}", self._bounds.elements):
+                if self.tried.total() >= self._bounds.examples or must_stop():
+                    return
+                self._judge(scenario, run(Selected(SUITE, scenario.token)))
 
-    def _judge(self, scenario: Scenario, result: Result, shrinker: Shrinker) -> None:
-        self.outcome.tried[result.status] += 1
-        if not result.status.fails_run or (sort := _sort_of(scenario, result)) in self._sorts:
+    def _judge(self, scenario: Scenario, result: Result) -> None:
+        self.tried[result.status] += 1
+        if not result.status.fails_run or (sort := _sort_of(scenario, result)) in self._finds:
             return
-        self._sorts.add(sort)
-        shrunk = shrinker.shrink(result) if result.status.blames_library else Shrunk(result)
-        if shrunk.result.token not in self.outcome.found:
-            self.outcome.found[shrunk.result.token] = shrunk
-            self._announce(shrunk)
+        earlier = {find.token for find in self._finds.values()}
+        self._finds[sort] = result  # before it is shrunk, which may never end
+        if result.status.blames_library:
+            self._finds[sort] = result = shrink(result, self._settings)
+        if result.token not in earlier:
+            self._announce(result)
 
 
 def _sort_of(scenario: Scenario, result: Result) -> Hashable:

@@ -1,84 +1,109 @@
-"""From a failing scenario to the smallest that fails the same way, and what matters about it."""
+"""From a failing scenario to the smallest that fails the same way, and what matters about it.
+
+The many attempts share one long-lived child, which is quick, but in which an earlier attempt may have left something
+behind. So the failure is first seen again in a fresh child, and a fresh child has the last word on the smallest case.
+"""
 
 from __future__ import annotations
 
-import math
-import time
+import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+
+from msgspec.structs import replace
 
 from harness.cases.case import Case
 from harness.cases.scenario import Scenario
+from harness.cases.selection import Selected
 from harness.cases.tokens import read_scenario
+from harness.checks.finding import Check
+from harness.errors import OwnFault, TimeIsUp, UsageError
 from harness.fuzz.neighbours import contrasts, simpler
-from harness.order.experiment import Laboratory, kept_alive
+from harness.order.rerunner import Rerunner, conclusive, kept_alive
 from harness.order.search import ddmin
-from harness.runner.result import Result, Status
+from harness.results.bits import Stability
+from harness.results.result import Result, Shrinking, Status
 from harness.runner.runner import Runner
 from harness.runner.settings import Settings
 
 
-@dataclass(frozen=True)
-class Shrunk:
-    result: Result
-    passes_if: tuple[str, ...] = ()
-    is_complete: bool = True  # False if time ran out first
-    fails_alone: bool = True  # False if a fresh process did not show it again
-
-
 def fails_like(result: Result, model: Result) -> bool:
-    shared = set(result.failed_checks) & set(model.failed_checks)
-    return result.status is model.status and (bool(shared) or not model.failed_checks)
+    if result.status is not model.status:
+        return False
+    # A crash is known by its status alone: the checks that failed before it come and go with the size.
+    return model.status is not Status.FAILED or not set(result.failed_checks).isdisjoint(model.failed_checks)
 
 
-class Shrinker:
-    def __init__(self, settings: Settings, deadline: float = math.inf) -> None:
-        self._settings, self._deadline = replace(settings.in_fresh_children(), keep_plans=0), deadline
-        self._laboratory = Laboratory(self._settings)
-        self._runner = Runner(self._settings)
+def shrink(failure: Result, settings: Settings) -> Result:
+    """It always gives a failure back: if time runs out or the backend does, the smallest so far."""
+    if Check.REPRO in failure.failed_checks:  # smaller cases have no baseline, so two processes are each other's
+        settings = dataclasses.replace(settings, repro_processes=max(2, settings.repro_processes))
+    shrinker = _Shrinker(failure, dataclasses.replace(settings.for_reruns(), keep_plans=0))
+    try:
+        smallest = shrinker.run()
+    except (TimeIsUp, OwnFault, UsageError):
+        smallest = replace(shrinker.smallest, shrinking=Shrinking.CUT_SHORT)
+    finally:
+        shrinker.close()
+    return replace(smallest, suite=failure.suite)
+
+
+class _Shrinker:
+    def __init__(self, failure: Result, settings: Settings) -> None:
+        self.smallest = self._failure = failure
+        self._settings, self._rerunner = settings, Rerunner(settings)
+        self._runner: Runner | None = None
         self._results: dict[str, Result] = {}
 
     def close(self) -> None:
-        self._runner.close(gracefully=False)
+        if self._runner:
+            self._runner.close(gracefully=False)
 
-    @property
-    def _has_time(self) -> bool:
-        return time.monotonic() < self._deadline
+    def run(self) -> Result:
+        cases = list(read_scenario(self._failure.token).cases)
+        if not self._fails_fresh(cases):
+            shrinking = Shrinking.ONLY_BASELINE if _needs_baseline(self._failure) else Shrinking.NOT_REPEATED
+            return replace(self._failure, shrinking=shrinking)
+        cases = ddmin(self._fails_fresh, cases)
+        return self._shrink_sequence(cases) if len(cases) > 1 else self._shrink_case(cases[0])
 
-    def _run(self, case: Case) -> Result:
-        if case.token not in self._results:
-            self._results[case.token] = self._runner.run(kept_alive([case.token])[0].case)
-        return self._results[case.token]
+    def _shrink_case(self, case: Case) -> Result:
+        confirmed = self.smallest
+        while smaller := next((each for each in simpler(case) if fails_like(self._attempt(each), self._failure)), None):
+            case, self.smallest = smaller, self._attempt(smaller)
+        if not self._fails_fresh([case]):
+            return replace(confirmed, shrinking=Shrinking.CUT_SHORT)
+        passes_if = [words for words, other in contrasts(case) if self._attempt(other).status is Status.PASSED]
+        return replace(self.smallest, passes_if=tuple(passes_if), shrinking=Shrinking.COMPLETE)
 
-    def _run_fresh(self, cases: Sequence[Case]) -> Result:
-        return self._laboratory.run(kept_alive([Scenario(tuple(cases)).token]))[0]
-
-    def shrink(self, failure: Result) -> Shrunk:
-        cases = list(read_scenario(failure.token).cases)
-        if not fails_like(self._run_fresh(cases), failure):
-            return Shrunk(failure, fails_alone=False)
-        cases = ddmin(lambda some: self._has_time and fails_like(self._run_fresh(some), failure), cases)
-        if len(cases) > 1:
-            return self._shrink_sequence(cases, failure)
-        (case,) = cases
-        while smaller := next((c for c in simpler(case) if self._has_time and fails_like(self._run(c), failure)), None):
-            case = smaller
-        passes_if = [
-            words for words, other in contrasts(case) if self._has_time and self._run(other).status is Status.PASSED
-        ]
-        smallest = self._run_fresh([case])  # what the long-lived child saw may have come from earlier attempts
-        if not fails_like(smallest, failure):
-            return Shrunk(failure, is_complete=False)
-        return Shrunk(smallest, tuple(passes_if), self._has_time)
-
-    def _shrink_sequence(self, cases: list[Case], failure: Result) -> Shrunk:
+    def _shrink_sequence(self, cases: list[Case]) -> Result:
         """Lengths stay, since the cases share something through them."""
         for index in range(len(cases)):
             while True:
                 plainer = (other for other in simpler(cases[index]) if other.lengths == cases[index].lengths)
                 sequences = ([other if each == cases[index] else each for each in cases] for other in plainer)
-                found = next((s for s in sequences if self._has_time and fails_like(self._run_fresh(s), failure)), None)
+                found = next(filter(self._fails_fresh, sequences), None)
                 if found is None:
                     break
                 cases = found
-        return Shrunk(self._run_fresh(cases), ("any one of its steps is left out",), self._has_time)
+        return replace(self.smallest, passes_if=("any one of its steps is left out",), shrinking=Shrinking.COMPLETE)
+
+    def _attempt(self, case: Case) -> Result:
+        if case.token not in self._results:
+            if self._settings.is_out_of_time:
+                raise TimeIsUp
+            self._runner = self._runner or Runner(self._settings)
+            self._results[case.token] = conclusive(self._runner.run(Selected(self._failure.suite, case.token)))
+        return self._results[case.token]
+
+    def _fails_fresh(self, cases: Sequence[Case]) -> bool:
+        (result,) = self._rerunner.run(kept_alive([Scenario(tuple(cases)).token]))
+        if fails := fails_like(result, self._failure):
+            self.smallest = result
+        return fails
+
+
+def _needs_baseline(failure: Result) -> bool:
+    """Whether all that is wrong lies between the case and a database, and not between one process and another."""
+    note = failure.baseline
+    is_unstable = note and note.changed and note.changed.stability is Stability.UNSTABLE
+    return bool(note) and failure.failed_checks == (Check.REPRO,) and not is_unstable

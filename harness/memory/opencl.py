@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from harness.memory.device import DeviceBuffer, NoDeviceError
+from harness.memory.device import DeviceBuffer, DeviceError, NoDeviceError
 
 _OFFSET_BITS = 44
 
@@ -55,14 +55,21 @@ class OpenclSpace:
 
     def upload(self, pointer: int, source: np.ndarray) -> None:
         buffer, offset = self._locate(pointer)
-        self._cl.enqueue_copy(self.queue, buffer, source, dst_offset=offset)
+        self._call(self._cl.enqueue_copy, self.queue, buffer, source, dst_offset=offset)
 
     def download(self, target: np.ndarray, pointer: int) -> None:
         buffer, offset = self._locate(pointer)
-        self._cl.enqueue_copy(self.queue, target, buffer, src_offset=offset)
+        self._call(self._cl.enqueue_copy, self.queue, target, buffer, src_offset=offset)
 
     def synchronize(self) -> None:
-        self.queue.finish()
+        self._call(self.queue.finish)
+
+    def _call(self, function: Any, *arguments: Any, **keywords: Any) -> None:
+        """A kernel's fault shows in whichever call comes next."""
+        try:
+            function(*arguments, **keywords)
+        except self._cl.Error as error:
+            raise DeviceError(str(error)) from None
 
     def enter_thread(self) -> None:
         pass

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from harness import __version__
 from harness.errors import UsageError
-from harness.order.finding import OrderFinding
-from harness.order.recording import FOREIGN, UNFINISHED, Entry, Life, Recording, read_lives
+from harness.journal.recording import RecordedProcess, RecordedTest, Recording, read_processes
+from harness.order.minimize import Victim
 from harness.order.replay import Replayed
 from harness.order.search import diagnose
-from harness.runner.journal import create_journal
+from harness.results.order_finding import OrderFinding
+from harness.results.result import Result, Status
 
 RECORDER = Path(__file__).parent / "standalone" / "fftcheck_order_recorder.py"
 _WORKER_ID = re.compile(r"[\w.-]+")  # it goes into an execnet spec, whose other parts could name a program
@@ -37,35 +39,38 @@ class ForeignSuite:
 
     @classmethod
     def recorded_in(cls, recording: Recording, python: str, arguments: Sequence[str]) -> ForeignSuite:
-        globs, count = recording.manifest.get("record_env"), recording.lives[0].start.get("worker_count")
-        globs = list(map(str, globs)) if isinstance(globs, list) else []
-        return cls(python, arguments, globs, count if isinstance(count, int) else None)
+        return cls(python, arguments, recording.manifest.record_env, recording.processes[0].start.get("worker_count"))
+
+    @property
+    def command_arguments(self) -> tuple[str, ...]:
+        """What names this suite in an `order` command."""
+        python = () if self.python == sys.executable else ("--python", self.python)
+        return (*python, "--", *self.arguments) if self.arguments else python
 
     def record(self, folder: Path) -> int:
-        """Run the suite as it is, showing its output. Returns pytest's exit code."""
-        create_journal(folder, {"kind": FOREIGN, "version": __version__, "record_env": list(self.record_env)})
+        """Run the suite as it is, into an empty journal, and show its output. Returns pytest's exit code."""
         return self._pytest(folder, None, quiet=False).returncode
 
-    def run(self, lanes: Mapping[str, Sequence[str]], quiet: bool = True) -> dict[str, list[Entry]]:
+    def run(self, lanes: Mapping[str, Sequence[str]], quiet: bool = True) -> dict[str, list[RecordedTest]]:
         """Run these tests on these workers, in this order. A crash cuts its lane short."""
         for worker in lanes:
             if not _WORKER_ID.fullmatch(worker):
                 raise UsageError(f"the journal's worker id '{worker}' is not one that xdist gives")
         with tempfile.TemporaryDirectory() as scratch:
             done = self._pytest(Path(scratch), lanes, quiet)
-            lives = {life.worker: life for life in read_lives(Path(scratch), tokens=False)}
+            processes = {process.worker: process for process in read_processes(Path(scratch), is_foreign=True)}
         output = (done.stdout or "")[-_SHOWN_OUTPUT:]
         for worker in lanes:
-            life = lives.get(worker, Life(worker, {}))
-            if missing := life.start.get("missing"):
+            process = processes.get(worker, RecordedProcess(worker))
+            if missing := process.start.get("missing"):
                 raise UsageError(
                     f"pytest did not collect {len(missing):,} of the journal's tests, such as {missing[0]}. Run this "
                     f"in the suite's folder, with the suite's arguments after `--`\n{output}"
                 )
-            if not life.entries:
+            if not process.tests:
                 raise UsageError(f"pytest exited with {done.returncode} before {worker} ran a test\n{output}")
-            self.last_start = life.start
-        return {worker: lives[worker].entries for worker in lanes}
+            self.last_start = process.start
+        return {worker: processes[worker].tests for worker in lanes}
 
     def _pytest(
         self, journal: Path, lanes: Mapping[str, Sequence[str]] | None, quiet: bool
@@ -75,7 +80,7 @@ class ForeignSuite:
         with tempfile.TemporaryDirectory() as scratch:
             shutil.copy(RECORDER, scratch)
             job_file = Path(scratch) / "job.json"
-            job_file.write_text(json.dumps(job | {"worker_count": self.worker_count}))
+            job_file.write_text(json.dumps(job | {"worker_count": self.worker_count}), encoding="ascii")
             path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), scratch]))
             try:
                 return subprocess.run(
@@ -89,35 +94,27 @@ class ForeignSuite:
             except OSError as error:
                 raise UsageError(f"cannot start {self.python}: {error.strerror}") from None
 
-    def replay(self, lives: Sequence[Life], quiet: bool) -> list[Replayed]:
-        ran = self.run({life.worker: [entry.name for entry in life.entries] for life in lives}, quiet)
+    def replay(self, processes: Sequence[RecordedProcess], quiet: bool) -> list[Replayed]:
+        ran = self.run({process.worker: [test.name for test in process.tests] for process in processes}, quiet)
         replayed = []
-        for life in lives:
-            now = ran[life.worker]
-            statuses = [entry.status for entry in now] + ["not_run"] * (len(life.entries) - len(now))
-            replayed += [
-                Replayed(
-                    life.worker,
-                    entry,
-                    "crashed" if status == UNFINISHED else status,
-                    status in ("failed", UNFINISHED),
-                )
-                for entry, status in zip(life.entries, statuses, strict=False)
-            ]
+        for process in processes:
+            for recorded, now in itertools.zip_longest(process.tests, ran[process.worker][: len(process.tests)]):
+                status = (now.status if now.finish else Status.CRASHED) if now else Status.NOT_RUN
+                replayed.append(Replayed(recorded, Result("", recorded.name, status, worker=process.worker)))
         return replayed
 
-    def minimize(self, life: Life, victim: Entry, confirmations: int | None) -> OrderFinding:
-        runs = self.runs
-        prefix = [entry.name for entry in life.entries[: victim.index]]
-        found = diagnose(_TestExperiment(self, life.worker, victim.name), prefix, (), confirmations)
+    def minimize(self, victim: Victim, confirmations: int | None) -> OrderFinding:
+        (process, test), runs = victim, self.runs
+        prefix = [earlier.name for earlier in process.tests[: test.index]]
+        found = diagnose(_TestExperiment(self, process.worker, test.name), prefix, (), confirmations)
         return OrderFinding(
-            victim.name,
+            test.name,
             found.verdict,
             tuple(found.polluters),
             reverse_is_safe=found.reverse_is_safe,
             intermittent=found.intermittent,
-            symptom="its process dies" if victim.status in (UNFINISHED, "crashed") else "",
-            worker=life.worker,
+            symptom="its process dies" if not test.finish or test.status is Status.CRASHED else "",
+            worker=process.worker,
             runs=self.runs - runs,
         )
 
@@ -134,4 +131,4 @@ class _TestExperiment:
 
     def reverse(self, polluters: Sequence[str]) -> tuple[bool, bool]:
         first, *others = self.suite.run({self.worker: [self.victim, *polluters]})[self.worker]
-        return first.failed, any(entry.failed for entry in others)
+        return first.failed, any(test.failed for test in others)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+
+import msgspec
 
 from harness.cases.contract import Clause
 from harness.cases.features import features
@@ -13,17 +15,15 @@ from harness.cases.scenario import JOINER
 from harness.cases.selection import Selected
 from harness.cases.tokens import read_case, read_scenario
 from harness.checks.finding import Check, Finding
-from harness.order.experiment import CaseExperiment, Laboratory, kept_alive
-from harness.order.finding import OrderFinding
+from harness.order.experiment import CaseExperiment
 from harness.order.parallel import map_in_threads
+from harness.order.rerunner import Rerunner, kept_alive
 from harness.order.rounds import Round, families, plan_rounds
-from harness.order.search import Verdict
 from harness.order.variety import varied_first
+from harness.results.order_finding import OrderFinding, Verdict
+from harness.results.result import Result, Status
 from harness.runner.pool import Step
-from harness.runner.result import Result, Status
 from harness.runner.settings import Settings
-
-DEFAULT_MAX_FINDINGS = 8
 
 
 @dataclass(frozen=True)
@@ -45,71 +45,65 @@ class Sighting:
         return [step for step in self.prefix if own & families(read_scenario(step.case.token))]
 
 
-@dataclass
 class Hunt:
-    rounds: int
-    executions: int
-    results: dict[str, Result]  # by token: the worst that each case did
-    findings: list[OrderFinding] = field(default_factory=list)
-    unexamined: list[str] = field(default_factory=list)
-    varying: set[str] = field(default_factory=set)  # cases that passed every time, with different bits
+    """First `observe`, which runs the rounds, and then `examine`. What was seen counts, even if it is cut short."""
 
-    def result_of(self, case: Selected) -> Result:
-        """The worst of a scenario's cases."""
-        results = [self.results[token] for token in case.token.split(JOINER)]
-        result = max(reversed(results), key=lambda result: (result.status.fails_run, result.status.is_untested))
-        if result.status is Status.PASSED and results[-1].token in self.varying:
-            result = result.with_findings([Finding(Check.REPRO, "its bits were not the same in every order")])
-        return replace(result, suite=case.suite, token=case.token)
+    def __init__(self, tokens: Sequence[str], settings: Settings, contract: Collection[str]) -> None:
+        self._settings, self._bits_may_vary = settings, Clause.BITS_MAY_VARY in contract
+        self.rounds = plan_rounds([read_scenario(token) for token in dict.fromkeys(tokens)])
+        self._by_round: list[list[Sighting]] = [[] for _ in self.rounds]
 
+    def observe(self) -> None:
+        map_in_threads(self._observe, range(len(self.rounds)), self._settings.workers)
 
-def hunt(
-    tokens: Sequence[str],
-    settings: Settings,
-    contract: Sequence[str],
-    max_findings: int,
-    say: Callable[[str], None],
-) -> Hunt:
-    rounds = plan_rounds([read_scenario(token) for token in dict.fromkeys(tokens)])
-    executions = sum(map(len, rounds))
-    say(f"{executions:,} executions in {len(rounds):,} fresh children")
-    sightings: dict[str, list[Sighting]] = defaultdict(list)
-    for seen in map_in_threads(lambda steps: _observe(steps, settings), rounds, settings.workers):
-        for sighting in seen:
-            sightings[sighting.result.token].append(sighting)
-    worst = {
-        token: max(
-            (each.result for each in seen),
-            key=lambda result: (result.status.fails_run, result.status.was_executed),
-        )
-        for token, seen in sightings.items()
-    }
-    outcome = Hunt(len(rounds), executions, worst)
-    bits_may_vary = Clause.BITS_MAY_VARY in contract
-    suspects = [seen for token, seen in sightings.items() if _is_suspect(seen, _compares_bits(token, bits_may_vary))]
-    outcome.varying = {seen[0].result.token for seen in suspects if worst[seen[0].result.token].status is Status.PASSED}
-    say(f"{len(suspects):,} cases failed or varied")
-    laboratory = Laboratory(replace(settings, workers=1))
-    for seen in _most_telling_first(suspects):
-        token = seen[0].result.token
-        if sum(finding.verdict is not Verdict.FAILS_ALONE for finding in outcome.findings) >= max_findings:
-            outcome.unexamined.append(token)
-        else:
-            outcome.findings.append(_examine(laboratory, seen, _compares_bits(token, bits_may_vary)))
-    return outcome
+    def _observe(self, number: int) -> None:
+        steps, first = self.rounds[number], 0
+        for index, (result, child_was_replaced) in enumerate(Rerunner(self._settings).results(steps)):
+            self._by_round[number].append(Sighting(result, steps, first, index))
+            first = index + 1 if child_was_replaced else first
 
+    @cached_property
+    def _sightings(self) -> dict[str, list[Sighting]]:
+        by_token = defaultdict(list)
+        for of_round in self._by_round:
+            for sighting in of_round:
+                by_token[sighting.result.token].append(sighting)
+        return dict(by_token)
 
-def _observe(steps: Round, settings: Settings) -> list[Sighting]:
-    sightings, first = [], 0
-    for index, (result, child_was_replaced) in enumerate(Laboratory(settings).results(steps)):
-        sightings.append(Sighting(result, steps, first, index))
-        first = index + 1 if child_was_replaced else first
-    return sightings
+    @cached_property
+    def suspects(self) -> dict[str, list[Sighting]]:
+        """The cases that failed or varied."""
+        return {token: seen for token, seen in self._sightings.items() if _is_suspect(seen, self._compares_bits(token))}
 
+    def result_of(self, case: Selected) -> Result | None:
+        """The worst that any of a scenario's cases did, in any order. None if one was never reached."""
+        tokens = case.token.split(JOINER)
+        results = [self._worst_of(token) for token in reversed(tokens) if token in self._sightings]
+        worst = max(results, key=lambda result: (result.status.fails_run, result.status.is_untested), default=None)
+        if not worst or (len(results) < len(tokens) and not worst.status.fails_run):
+            return None
+        return msgspec.structs.replace(worst, suite=case.suite, token=case.token)
 
-def _compares_bits(token: str, bits_may_vary: bool) -> bool:
-    """A planner that times its candidates picks other ones from run to run, whatever ran before."""
-    return not bits_may_vary and read_case(token).variant("effort") in (None, "estimate")
+    def _worst_of(self, token: str) -> Result:
+        results = [sighting.result for sighting in self._sightings[token]]
+        worst = max(results, key=lambda result: (result.status.fails_run, result.status.was_executed))
+        if worst.status is Status.PASSED and token in self.suspects:
+            return worst.with_findings([Finding(Check.REPRO, "its bits were not the same in every order")])
+        return worst
+
+    def examine(self, max_findings: int) -> Iterator[OrderFinding]:
+        """Cases that fail alone are quick to tell, and do not count toward the most."""
+        rerunner, found = Rerunner(replace(self._settings, workers=1)), 0
+        for seen in _most_telling_first(list(self.suspects.values())):
+            if found >= max_findings:
+                return
+            finding = _examine(rerunner, seen, self._compares_bits(seen[0].result.token))
+            found += finding.verdict is not Verdict.FAILS_ALONE
+            yield finding
+
+    def _compares_bits(self, token: str) -> bool:
+        """A planner that times its candidates picks other ones from run to run, whatever ran before."""
+        return not self._bits_may_vary and read_case(token).variant("effort") in (None, "estimate")
 
 
 def _is_suspect(seen: list[Sighting], compares_bits: bool) -> bool:
@@ -130,17 +124,17 @@ def _relation(seen: list[Sighting]) -> tuple[str, ...]:
     return (worst.result.status, *(name for name in own if own[name] != other.get(name)))
 
 
-def _examine(laboratory: Laboratory, seen: list[Sighting], compares_bits: bool) -> OrderFinding:
+def _examine(rerunner: Rerunner, seen: list[Sighting], compares_bits: bool) -> OrderFinding:
     token = seen[0].result.token
-    (alone,) = laboratory.run(kept_alive([token]))
+    (alone,) = rerunner.run(kept_alive([token]))
     failed = [each for each in seen if each.result.status.blames_library]
     if alone.status is not Status.PASSED:
         verdict = Verdict.FAILS_ALONE if len(failed) == len(seen) else Verdict.FLAKY
-        if verdict is Verdict.FLAKY and all(laboratory.run(kept_alive([token]))[0].status.fails_run for _ in range(3)):
+        if verdict is Verdict.FLAKY and all(rerunner.run(kept_alive([token]))[0].status.fails_run for _ in range(3)):
             verdict = Verdict.FAILS_ALONE
         return OrderFinding(token, verdict, symptom=alone.message.partition("\n")[0], runs=1)
     deviating = failed or [each for each in seen if each.result.output_hash not in (None, alone.output_hash)]
     sighting = min(deviating, key=lambda each: (len(each.relatives) or len(each.steps), len(each.prefix)))
     baseline = alone.output_hash if compares_bits and not failed else None
-    experiment = CaseExperiment(laboratory, sighting.steps[sighting.index], "main", baseline)
+    experiment = CaseExperiment(rerunner, sighting.steps[sighting.index], "main", baseline)
     return experiment.investigate(sighting.prefix, sighting.relatives)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict, deque
-from pathlib import Path
 
-from harness import __version__
 from harness.cases.catalog import NODE_ID
 from harness.cases.scenario import JOINER
 from harness.errors import UsageError
-from harness.order.recording import FOREIGN, OWN
-from harness.runner.journal import LaneJournal, create_journal
+from harness.journal.worker_events import Begin, Destroying, Finish, Recorder, Start
+from harness.results.result import Status
 from harness.text_files import read_text
+
+Order = dict[str, Status]  # of one worker's tests, by node id
 
 _STATUSES = {
     "PASSED": "passed", "XPASS": "passed", "XFAIL": "skipped", "SKIPPED": "skipped", "UNSUPPORTED": "unsupported",
@@ -27,27 +27,15 @@ _NODE_DOWN = re.compile(r"\[(gw[0-9]+)\] node down")
 _MAX_LINE = 20_000
 
 
-def import_log(log: str, folder: Path, keep_plans: int | None) -> None:
-    lanes = _read_lanes(log)
-    is_own = all(NODE_ID.fullmatch(nodeid) for lane in lanes.values() for nodeid in lane)
-    folder = create_journal(folder, {"kind": OWN if is_own else FOREIGN, "version": __version__})
-    for worker, lane in lanes.items():
-        journal = LaneJournal(folder, worker)
-        if is_own:
-            _write_cases(journal, lane, keep_plans)
-        else:
-            journal.start_lifetime({})
-            for nodeid, status in lane.items():
-                journal.write("begin", {"nodeid": nodeid})
-                journal.write("result", {"status": status})
-        journal.close()
+def is_of_own_cases(orders: dict[str, Order]) -> bool:
+    return all(NODE_ID.fullmatch(nodeid) for order in orders.values() for nodeid in order)
 
 
-def _read_lanes(log: str) -> dict[str, dict[str, str]]:
-    """Each worker's statuses by node id, in order."""
+def read_log(log: str) -> dict[str, Order]:
+    """By worker."""
     lines = [line for line in read_text(log).splitlines() if len(line) < _MAX_LINE]
     pattern = _PARALLEL if any(map(_PARALLEL.search, lines)) else _SERIAL
-    lanes: dict[str, dict[str, str]] = defaultdict(dict)
+    orders: dict[str, Order] = defaultdict(dict)
     down = set()
     for line in lines:
         down.update(_NODE_DOWN.findall(line))
@@ -55,30 +43,39 @@ def _read_lanes(log: str) -> dict[str, dict[str, str]]:
             worker, nodeid = match.groupdict().get("worker", "main"), match["id"].partition(" <- ")[0].strip()
             status = "crashed" if worker in down and match["word"] == "FAILED" else _STATUSES[match["word"]]
             # A test has a second line when its teardown fails, or when it is rerun.
-            if lanes[worker].get(nodeid) not in ("failed", "crashed"):
-                lanes[worker][nodeid] = status
-    if not lanes:
+            if orders[worker].get(nodeid) not in ("failed", "crashed"):
+                orders[worker][nodeid] = Status(status)
+    if not orders:
         raise UsageError(f"{log} has no line like '[gw3] PASSED tests/test_x.py::test_y'. The run needs pytest's -v")
-    return lanes
+    return orders
 
 
-def _write_cases(journal: LaneJournal, lane: dict[str, str], keep_plans: int | None) -> None:
+def record_foreign_tests(order: Order, recorder: Recorder) -> None:
+    recorder.write(Start())
+    for nodeid, status in order.items():
+        recorder.write(Begin(nodeid=nodeid))
+        recorder.write(Finish(status))
+
+
+def record_cases(order: Order, recorder: Recorder, keep_plans: int | None) -> None:
     """The log does not say when plans were destroyed, so this follows the pool's rule."""
     step = 0
     alive: deque[int] = deque()
-    for nodeid, status in lane.items():
+    for nodeid, status in order.items():
         match = NODE_ID.fullmatch(nodeid)
         assert match
         if not step:
-            journal.start_lifetime({})
+            recorder.write(Start())
             alive.clear()
-        journal.write("begin", {"step": step, "suite": match["suite"], "token": match["token"]})
-        if status in ("passed", "failed") and JOINER in match["token"]:
+        recorder.write(Begin(step, match["suite"], match["token"]))
+
+        has_planned = status in (Status.PASSED, Status.FAILED)
+        if has_planned and JOINER in match["token"]:
             while alive:
-                journal.write("close", {"step": alive.popleft(), "moment": 2 * step})
-        elif status in ("passed", "failed"):
+                recorder.write(Destroying(alive.popleft(), moment=2 * step))
+        elif has_planned:
             alive.append(step)
             if keep_plans is not None and len(alive) > keep_plans:
-                journal.write("close", {"step": alive.popleft(), "moment": 2 * step + 1})
-        journal.write("result", {"status": status})
-        step = 0 if status in ("crashed", "timeout") else step + 1
+                recorder.write(Destroying(alive.popleft(), moment=2 * step + 1))
+        recorder.write(Finish(status))
+        step = 0 if status in (Status.CRASHED, Status.TIMEOUT) else step + 1

@@ -3,69 +3,70 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 
 from harness.cases.scenario import JOINER
 from harness.cases.tokens import read_scenario
-from harness.errors import UsageError
-from harness.order.experiment import CaseExperiment, ExperimentError, Laboratory, OutOfTime
-from harness.order.finding import OrderFinding
-from harness.order.recording import Entry, Life, Recording
+from harness.errors import OwnFault, TimeIsUp, UsageError
+from harness.journal.recording import RecordedProcess, RecordedTest, Recording
+from harness.order.experiment import CaseExperiment
+from harness.order.replay import step_of
+from harness.order.rerunner import Rerunner
 from harness.order.search import SAMPLES
 from harness.order.variety import varied_first
-from harness.runner.result import Result
+from harness.results.order_finding import OrderFinding
+from harness.results.result import Result, Status
+from harness.results.searches import Triage
 from harness.runner.settings import Settings
 
-DEFAULT_TRIAGE_SECONDS = 30
+Victim = tuple[RecordedProcess, RecordedTest]
 
 
-def minimize(
-    laboratory: Laboratory, life: Life, victim: Entry, confirmations: int = 3, alone_samples: int = SAMPLES
-) -> OrderFinding:
-    prefix = [entry.step for entry in life.entries[: victim.index] if entry.status not in ("unsupported", "skipped")]
-    experiment = CaseExperiment(laboratory, victim.step, life.worker)
+def minimize(rerunner: Rerunner, victim: Victim, confirmations: int = 3, alone_samples: int = SAMPLES) -> OrderFinding:
+    process, test = victim
+    prefix = [step_of(earlier) for earlier in process.tests[: test.index] if not earlier.status.is_untested]
+    experiment = CaseExperiment(rerunner, step_of(test), process.worker)
     return experiment.investigate(prefix, (), confirmations, alone_samples)
 
 
-def victims_of(recording: Recording, names: set[str]) -> list[tuple[Life, Entry]]:
+def victims_of(recording: Recording, names: Collection[str]) -> list[Victim]:
     """The failures, or the tests with these names, each once: where it failed, with the least before it."""
-    entries = [(life, entry) for life in recording.lives for entry in life.entries]
-    victims: dict[str, tuple[Life, Entry]] = {}
-    for life, entry in sorted(entries, key=lambda pair: (not pair[1].failed, pair[1].index)):
-        if entry.name in names if names else entry.failed:
-            victims.setdefault(entry.name, (life, entry))
+    victims: dict[str, Victim] = {}
+    for process, test in sorted(recording.tests(), key=lambda victim: (not victim[1].failed, victim[1].index)):
+        if test.name in names if names else test.failed:
+            victims.setdefault(test.name, (process, test))
     return list(victims.values())
 
 
-@dataclass
-class Triage:
-    budget: float
-    findings: list[OrderFinding] = field(default_factory=list)
-    left_out: int = 0
-    trouble: str | None = None
-
-
-def triage(recording: Recording, settings: Settings, failed: list[Result], seconds: float) -> Triage:
-    """A case that was the first in its child has already failed alone, and is not rerun."""
+def triage(
+    recording: Recording, settings: Settings, failed: Sequence[Result], seconds: float
+) -> Iterator[OrderFinding | Triage]:
+    """Reruns failures alone for so many seconds. It gives each finding as it is made, and last the account of all."""
     deadline = time.monotonic() + seconds
-    laboratory, outcome = Laboratory(settings, deadline), Triage(seconds)
+    rerunner = Rerunner(replace(settings, ends_at=deadline))
     cost = {result.token: result.seconds for result in failed}
+    left_out, trouble = 0, None
+    for victim in _most_telling_first(recording, cost):
+        try:
+            if trouble or time.monotonic() + cost[victim[1].name] > deadline:
+                raise TimeIsUp
+            yield minimize(rerunner, victim, confirmations=2, alone_samples=1)
+        except TimeIsUp:
+            left_out += 1
+        except (UsageError, OwnFault) as error:
+            left_out, trouble = left_out + 1, str(error)
+    yield Triage(seconds, left_out, trouble)
+
+
+def _most_telling_first(recording: Recording, failed: Collection[str]) -> list[Victim]:
+    """Those that passed elsewhere, then the smallest of each sort. The first in a child has already failed alone."""
     victims = [
-        (life, entry)
-        for life, entry in recording.failures()
-        if entry.name in cost and (entry.index or JOINER in entry.name)
+        (process, test)
+        for process, test in recording.tests()
+        if test.failed and test.name in failed and (test.index or JOINER in test.name)
     ]
-    passed_elsewhere = {e.name for life in recording.lives for e in life.entries if e.status == "passed"}
     victims.sort(key=lambda victim: read_scenario(victim[1].name).elements)
     victims = varied_first(victims, lambda victim: (victim[1].suite, victim[1].status, victim[1].failed_checks))
-    for life, entry in sorted(victims, key=lambda victim: victim[1].name not in passed_elsewhere):
-        try:
-            if outcome.trouble or time.monotonic() + cost[entry.name] > deadline:
-                raise OutOfTime
-            outcome.findings.append(minimize(laboratory, life, entry, confirmations=2, alone_samples=1))
-        except OutOfTime:
-            outcome.left_out += 1
-        except (UsageError, ExperimentError) as error:
-            outcome.trouble = str(error)
-            outcome.left_out += 1
-    return outcome
+    passed_elsewhere = {test.name for _, test in recording.tests() if test.status is Status.PASSED}
+    return sorted(victims, key=lambda victim: victim[1].name not in passed_elsewhere)

@@ -3,46 +3,54 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from harness.journal.recording import RecordedProcess, RecordedTest
 from harness.order.parallel import map_in_threads
-from harness.order.recording import UNFINISHED, Entry, Life
-from harness.runner.result import Result
+from harness.results.result import Result
+from harness.runner.pool import Step
 from harness.runner.runner import Runner
 from harness.runner.settings import Settings
+from harness.runner.supervisor import Shutdown
 
 
 @dataclass(frozen=True)
 class Replayed:
-    worker: str
-    recorded: Entry
-    status: str
-    failed: bool
-    result: Result | None = None  # None for a foreign test
+    recorded: RecordedTest
+    result: Result
+
+    @property
+    def failed(self) -> bool:
+        return self.result.status.fails_run
 
     @property
     def is_as_recorded(self) -> bool:
-        if self.recorded.status == UNFINISHED or not self.failed:
+        if not (self.recorded.finish and self.failed):
             return self.failed == self.recorded.failed
-        checks = self.result.failed_checks if self.result and self.recorded.failed_checks else ()
-        return (self.status, checks) == (self.recorded.status, self.recorded.failed_checks)
+        checks = self.result.failed_checks if self.recorded.failed_checks else ()  # an imported log has none
+        return (self.result.status, checks) == (self.recorded.status, self.recorded.failed_checks)
 
 
-def replay(lives: Sequence[Life], settings: Settings) -> list[Replayed]:
-    workers = list(dict.fromkeys(life.worker for life in lives))
+def step_of(test: RecordedTest) -> Step:
+    return Step(test.index, test.selected, test.closed_at)
+
+
+def replay(
+    processes: Sequence[RecordedProcess], settings: Settings, note_shutdown: Callable[[Shutdown], None]
+) -> list[Replayed]:
+    workers = list(dict.fromkeys(process.worker for process in processes))
     settings = replace(settings, keep_plans=None, workers=len(workers), run_id=secrets.token_hex(8))
 
     def replay_worker(worker: str) -> list[Replayed]:
         replayed = []
-        for life in (life for life in lives if life.worker == worker):
+        for process in (process for process in processes if process.worker == worker):
             runner = Runner(settings, worker)
             try:
-                for entry in life.entries:
-                    result = runner.run(entry.step)
-                    replayed.append(Replayed(worker, entry, result.status, result.status.fails_run, result))
+                replayed += [Replayed(test, runner.run(step_of(test))) for test in process.tests]
+                note_shutdown(runner.close())  # the recorded fault may lie in destroying the last plans
             finally:
                 runner.close(gracefully=False)
         return replayed
 
-    return [each for lane in map_in_threads(replay_worker, workers, len(workers)) for each in lane]
+    return [each for of_worker in map_in_threads(replay_worker, workers, len(workers)) for each in of_worker]

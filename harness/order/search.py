@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
 
-from harness.cases.case import Word
+from harness.results.order_finding import Verdict
 
 T = TypeVar("T")
 Fails = Callable[[Sequence[T]], bool]
@@ -15,13 +15,6 @@ Fails = Callable[[Sequence[T]], bool]
 USUAL_RUNS = 15  # for one polluter among up to 2,048; what bisection leaves over goes into confirmations
 SAMPLES = 8  # of one order, when results disagree
 _MAX_POLLUTERS = 12
-
-
-class Verdict(Word):
-    ORDER_DEPENDENT = "order-dependent"
-    FAILS_ALONE = "fails alone"
-    FLAKY = "flaky"
-    NOT_REPRODUCED = "could not reproduce"
 
 
 class Experiment(Protocol[T]):  # type: ignore[misc]

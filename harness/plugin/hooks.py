@@ -1,39 +1,223 @@
-"""The plugin's entry. It does nothing unless pytest is pointed at `suites`."""
+"""The plugin's entry, and the hooks of the process that the user started. They act only on `suites`."""
 
 from __future__ import annotations
 
+import os
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
 import pytest
 
-from harness.plugin import options
-from harness.plugin.assignment import Assignment
-from harness.plugin.collection import usage_errors
-from harness.plugin.controller import Controller
-from harness.plugin.targets import read_targets
-from harness.plugin.worker import Collection, UnderXdist
+from harness.cases.selection import Selection
+from harness.errors import UsageError
+from harness.journal.run_events import Mishap
+from harness.options.declared import KEYWORD, RUN_OFFER
+from harness.options.request import Request, read_keyword, read_request
+from harness.options.sources import read_choices
+from harness.options.targets import read_targets
+from harness.output_files import check_outputs
+from harness.plugin.distributed import ControllerHooks, WorkerHooks
+from harness.plugin.items import Collection, make_report, show_status, status_of
+from harness.pytest_internals import of_pytest, of_xdist
+from harness.report.console import Console
+from harness.report.summary import summary
+from harness.report.wording import backend_title
+from harness.results.result import Result, Status
+from harness.session.agenda import Agenda, Remote
+from harness.session.assignments import unpack
+from harness.session.backend import answer_inquiry
+from harness.session.choosing import ByNodeId, choose
+from harness.session.session import Session
+from harness.session.whole_run import open_session
+from harness.streams import guard_streams
+from repro_db.cgroups import usable_cores
+
+
+class FromCommand:
+    """The plugin by which `fftcheck run` hands over the options that it has read."""
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+
+
+@contextmanager
+def _usage_errors() -> Iterator[None]:
+    try:
+        yield
+    except UsageError as error:
+        raise pytest.UsageError(str(error)) from None
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    with usage_errors():
-        options.add_all_options(parser.getgroup("fftcheck").addoption)
-    parser.addini("fftcheck_command", "set by `fftcheck run`, whose only tests are the suites", "bool", default=False)
+    group = parser.getgroup("fftcheck")
+    for option in RUN_OFFER.options:
+        if option is not KEYWORD:
+            option.add_to(group.addoption)
 
 
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers() -> Generator[None, int, int]:
+    """xdist counts the machine's cores, even where a cgroup allows fewer."""
+    workers = yield
+    return workers if os.environ.get("PYTEST_XDIST_AUTO_NUM_WORKERS") else min(workers, usable_cores())
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: pytest.Config) -> None:
-    if config.option.help:
-        return
-    with usage_errors():
-        if hasattr(config, "workerinput"):
-            if assignment := config.workerinput.get("fftcheck"):
-                assigned = Assignment.from_wire(assignment)
-                config.pluginmanager.register(UnderXdist(config, assigned, config.workerinput["workerid"]))
-                config.pluginmanager.register(Collection(assigned.cases))
+    with _usage_errors():
+        if of_xdist.is_worker(config):
+            _configure_worker(config)
             return
-        is_command = config.getini("fftcheck_command")
-        arguments = config.option.file_or_dir if is_command else config.args
-        targets = read_targets(arguments, config.invocation_params.dir, ours_only=is_command)
-        if targets is not None:
-            if vars(config.option).get("tx") and config.option.dist == "no":  # xdist would ignore --tx in silence
-                config.option.dist = "load"
-            config.pluginmanager.register(Controller(config, targets))
-        elif config.option.backend or config.option.token or config.option.suite or config.option.profile:
-            raise pytest.UsageError("fftcheck's options apply to its suites: run `pytest suites` or `fftcheck run`")
+        flags = of_pytest.pytest_flags(config)
+        if not flags.wants_help and (request := _read_request(config, flags)):
+            guard_streams()  # before pytest's terminal takes hold of them
+            check_outputs(flags.outputs)  # and before its plugins open these
+            of_xdist.settle_distribution(config)
+            config.pluginmanager.register(RunHooks(config, flags, request))
+
+
+def _configure_worker(config: pytest.Config) -> None:
+    name, parcel = of_xdist.received_by_worker(config)
+    if parcel:
+        assignment, cases = unpack(parcel)
+        config.pluginmanager.register(WorkerHooks(config, assignment, name))
+        config.pluginmanager.register(Collection(cases))
+
+
+def _read_request(config: pytest.Config, flags: of_pytest.PytestFlags) -> Request | None:
+    """None if pytest was pointed at other tests."""
+    command = next((each for each in config.pluginmanager.get_plugins() if isinstance(each, FromCommand)), None)
+    targets = read_targets(
+        flags.paths if command else config.args, config.invocation_params.dir, ours_only=bool(command)
+    )
+    given = {option.name: config.getoption(option.name) for option in RUN_OFFER.options}
+    if targets is None:
+        if any(given[name] for name in ("backend", "token", "suite", "profile")):
+            raise UsageError("fftcheck's options apply to its suites: run `pytest suites` or `fftcheck run`")
+        return None
+    if flags.uses_marks_or_stepwise:
+        raise UsageError("-m and --stepwise do not apply to cases; use -k or --lf")
+
+    request = command.request if command else read_request(read_choices(given, RUN_OFFER))
+    criteria = replace(
+        request.criteria,
+        within=tuple(targets.suites),
+        given=(*targets.cases, *request.criteria.given),
+        keyword=request.criteria.keyword or read_keyword(flags.keyword),
+    )
+    return replace(request, criteria=criteria, outputs=replace(request.outputs, by_pytest=flags.outputs))
+
+
+class RunHooks:
+    """pytest's session is the body of ours: `open_session` is entered as it starts, and left as it finishes."""
+
+    def __init__(self, config: pytest.Config, flags: of_pytest.PytestFlags, request: Request) -> None:
+        self._config, self._flags, self._request = config, flags, request
+        self._session: Session | None = None
+        self._open = ExitStack()
+        self._is_running_cases = False
+        config.add_cleanup(self._abandon)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionstart(self) -> None:
+        config = self._config
+        with _usage_errors():
+            if self._flags.only_collects:
+                config.pluginmanager.register(Collection(self._select().cases, lists_them=True))
+            elif not of_xdist.is_controller(config):
+                self._start()
+            elif self._request.settings.backend.in_process:
+                raise UsageError("--in-process is for debuggers, and does not go with -n")
+            elif not all(of_xdist.machines_of_workers(config)):
+                self._start()
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_newgateway(self, gateway: Any) -> None:
+        """With no worker here, the first one's machine says what is tested."""
+        if not self._session:
+            with _usage_errors():
+                self._start(partial(of_xdist.call_remotely, gateway, answer_inquiry))
+
+    def _select(self) -> Selection:
+        flags = self._flags
+        failed = of_pytest.last_failed_ids(self._config) if flags.only_last_failed or flags.failed_first else ()
+        by_id = ByNodeId(flags.deselected, failed, flags.only_last_failed, flags.none_if_no_failures)
+        return choose(self._request.criteria, by_id)
+
+    def _start(self, remote: Remote | None = None) -> None:
+        config, agenda = self._config, Agenda(select=self._select, is_resumable=True, remote=remote)
+        write, is_terminal = of_pytest.terminal_of(config)
+        console = Console(write, takes_bar=is_terminal and not self._flags.is_verbose)
+        self._session = session = self._open.enter_context(open_session(self._request, agenda, console))
+
+        if "--junitxml" in self._flags.outputs and session.identity:
+            properties = {"backend": backend_title(session.identity), "seed": self._request.criteria.seed}
+            of_pytest.add_junit_properties(config, properties)
+        is_distributed = of_xdist.is_controller(config)
+        config.pluginmanager.register(ControllerHooks(config, session) if is_distributed else Collection(session.cases))
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True, specname="pytest_runtestloop")
+    def pytest_runtestloop_with_progress(self) -> Generator[None, object, object]:
+        if not self._session:
+            return (yield)
+        self._is_running_cases = True
+        try:
+            for earlier in self._session.results:  # through pytest, so that its JUnit file is whole
+                self._log(self._session, earlier)
+            with self._session.showing_progress():
+                return (yield)
+        finally:
+            self._is_running_cases = False
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
+        ours = self._session
+        if not ours or of_xdist.is_controller(self._config):
+            return None
+        for case in ours.cases:
+            of_pytest.stop_if_asked(session)
+            if ours.must_stop:
+                break
+            self._log(ours, ours.add(ours.run_here(case)))
+        return True
+
+    def _log(self, session: Session, result: Result) -> None:
+        self._config.hook.pytest_runtest_logreport(report=show_status(make_report(result), result, session.commands))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
+        """The progress line takes the place of pytest's dots. Its own summary asks too, once the cases have run."""
+        if not (status := status_of(report)):
+            return None
+        word = status.upper() if self._flags.is_verbose or not self._is_running_cases else ""
+        return "xfailed" if status is Status.XFAILED else report.outcome, "", word
+
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        if self._session and excinfo.type is KeyboardInterrupt:  # xdist stops for -x with a subclass of it
+            self._session.note_interruption()
+
+    def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        if self._session:
+            self._session.note_own_fault(f"pytest stopped with an internal error: {excinfo.exconly()}")
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, None, None]:
+        if not (ours := self._session):
+            return (yield)
+        with _usage_errors(), self._open:  # leaving it ends the run, and records whatever pytest raises in ending
+            try:
+                yield
+            except OSError as error:
+                ours.journal.write(Mishap(f"pytest cannot write one of its files: {error}", is_ours=False))
+        ours.console.say_all(summary(ours.report, with_failures=not self._flags.shows_failures))
+        session.exitstatus = int(ours.report.outcome)
+        return None
+
+    def _abandon(self) -> None:
+        """If pytest has given up without finishing its session, the journal must not say that all went well."""
+        if self._session and not hasattr(self._session, "report"):
+            self._session.note_own_fault("pytest ended before the run did")
+            self._open.close()

@@ -1,1 +1,1 @@
-"""Terminal and JSON output."""
+"""The one Report, how a journal folds into it, and its views: the summary, JSON, the page, and comparisons."""

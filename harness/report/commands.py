@@ -1,60 +1,107 @@
-"""The commands that a failure prints, so that its reader can see it again."""
+"""The commands that a failure prints, so that its reader can see it again. Each is safe to paste."""
 
 from __future__ import annotations
 
 import shlex
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.cases.scenario import JOINER
-from harness.order.finding import Demonstration, OrderFinding
-from harness.repro.baselines import ReproOptions
+from harness.checks.finding import Check
+from harness.printable import printable
+from harness.report.model import Report
+from harness.results.order_finding import Demonstration, OrderFinding, Verdict
+from harness.results.result import Result
 from harness.runner.settings import Settings
+from repro_db.rows import Context
+
+_REPEATS_OF_INTERMITTENT = 10  # enough to show one that fails half of the time, 999 times in 1,000
 
 
-def _command(*words: object) -> str:
-    return shlex.join(["fftcheck", *map(str, words)])
+def quoted(words: Iterable[object]) -> str:
+    return shlex.join(printable(str(word)) for word in words)
+
+
+def arguments_for(settings: Settings) -> tuple[str, ...]:
+    """Those that choose the backend and the limits."""
+    choice = settings.backend
+    words = ["--backend", choice.name]
+    if choice.emulator:
+        words.append("--emulator")
+    for key, value in choice.options.items():
+        words += ["--backend-option", f"{key}={value}"]
+    optional = {
+        "--library": choice.library,
+        "--launcher": shlex.join(choice.launcher),
+        "--case-timeout": settings.case_timeout,
+        "--repro-processes": settings.repro_processes if settings.repro_processes > 1 else None,
+        **{f"--{precision}_epsilon": epsilon for precision, epsilon in settings.epsilons.items()},
+    }
+    return (*words, *(word for flag, given in optional.items() if given for word in (flag, str(given))))
+
+
+def baseline_arguments(database: str, context: Context, against: Context | None) -> tuple[str, ...]:
+    words = [f"--repro-db={database}", "--repro-require"]
+    if context.label:
+        words.append(f"--repro-label={context.label}")
+    if against:
+        words.append(f"--repro-against={against.label or against.library_version}")
+    return tuple(words)
+
+
+def stored_command(finding: OrderFinding) -> str:
+    """Quoted afresh, so that pasting it runs one fftcheck command and nothing else."""
+    try:
+        words = shlex.split(finding.command or "")
+    except ValueError:
+        return ""
+    return quoted(words) if words[:1] == ["fftcheck"] else ""
 
 
 @dataclass(frozen=True)
 class Commands:
-    arguments: tuple[str, ...]  # those that choose the backend and the limits, or a foreign suite
-    baseline_arguments: tuple[str, ...] = ()
+    arguments: tuple[str, ...]  # those of `arguments_for`, or those that name a foreign suite
+    baseline: tuple[str, ...] = ()  # for a case whose bits have changed
+    is_foreign: bool = False
+    for_victims: Mapping[str, str] = field(default_factory=dict)  # by token: alone, those would pass
 
     @classmethod
-    def of(cls, settings: Settings) -> Commands:
-        choice = settings.backend
-        words = ["--backend", choice.name, *(["--emulator"] if choice.emulator else [])]
-        words += [word for key, value in choice.options.items() for word in ("--backend-option", f"{key}={value}")]
-        optional = {
-            "--library": choice.library,
-            "--launcher": shlex.join(choice.launcher),
-            "--case-timeout": settings.case_timeout,
-            "--repro-processes": settings.repro_processes > 1 and settings.repro_processes,
-            **{f"--{precision}_epsilon": value for precision, value in settings.epsilons.items()},
-        }
-        return cls((*words, *(word for flag, value in optional.items() if value for word in (flag, str(value)))))
+    def of(cls, report: Report) -> Commands:
+        backend, arguments, repro = report.backend, report.arguments, report.repro
+        if backend and arguments is None:
+            arguments = ("--backend", backend.name, *(["--emulator"] if backend.emulated else []))
+        return cls(
+            arguments or (),
+            baseline_arguments(repro.database, repro.context, repro.against) if repro else (),
+            is_foreign=backend is None,
+            for_victims={finding.victim: stored_command(finding) for finding in report.order_findings},
+        )
 
-    def with_baselines(self, repro: ReproOptions) -> Commands:
-        optional = {"--repro-label": repro.label, "--repro-against": repro.against}
-        words = [f"{flag}={value}" for flag, value in optional.items() if value]
-        return replace(self, baseline_arguments=(f"--repro-db={repro.database}", "--repro-require", *words))
+    def case(self, token: str) -> str:
+        return quoted(["pytest", token] if self.is_foreign else ["fftcheck", "case", token, *self.arguments])
 
-    def case(self, token: str, against_baseline: bool = False) -> str:
-        return _command("case", token, *self.arguments, *(self.baseline_arguments if against_baseline else ()))
+    def failure(self, result: Result) -> str:
+        if in_order := self.for_victims.get(result.token):
+            return in_order
+        needs_baseline = self.baseline and Check.REPRO in result.failed_checks
+        return f"{self.case(result.token)} {quoted(self.baseline)}" if needs_baseline else self.case(result.token)
 
-    def order(self, verb: str, journal: Path, *more: str) -> str:
-        return _command("order", verb, journal, *more, *self.arguments)
+    def order(self, verb: str, journal: Path | str, *more: object) -> str:
+        return quoted(["fftcheck", "order", verb, journal, *more, *self.arguments])
 
-    def show(self, finding: OrderFinding, journal: Path | None) -> str | None:
+    def finding(self, finding: OrderFinding, journal: Path | None) -> str | None:
+        if finding.verdict is not Verdict.ORDER_DEPENDENT:
+            return None
         names = (*finding.polluters, finding.victim)
-        repeat = ("--repeat", "10") if finding.intermittent else ()
         if finding.bits_only:
-            return _command("order", "hunt", "--token", JOINER.join(names), *self.arguments)
+            return quoted(["fftcheck", "order", "hunt", "--token", JOINER.join(names), *self.arguments])
         if finding.demonstration is Demonstration.SCENARIO:
             return self.case(JOINER.join(names))
         if finding.demonstration is Demonstration.DESTROYED:
-            tokens = (word for name in names for word in ("--token", name))
-            return _command("run", "--keep-plans", 0, *tokens, *self.arguments)
-        only = (word for name in names for word in ("--only", name))
+            tokens = [word for name in names for word in ("--token", name)]
+            return quoted(["fftcheck", "run", "--keep-plans", 0, *tokens, *self.arguments])
+
+        only = [word for name in names for word in ("--only", name)]
+        repeat = ("--repeat", _REPEATS_OF_INTERMITTENT) if finding.intermittent else ()
         return self.order("replay", journal, "--worker", finding.worker, *only, *repeat) if journal else None

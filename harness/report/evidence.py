@@ -13,31 +13,40 @@ from harness.cases.case import Case, Layout
 from harness.checks.limits import error_unit, limits_for
 from harness.checks.shape import wrong_elements
 from harness.memory.host import format_bytes
-from harness.runner.trial import Evidence
+from harness.runner.plan_checks import Evidence
 from repro_db.hashing import component_hash
 
+_BUFFERS_LEVEL = 6
 _SHOWN_ROWS = 64
 _MAX_NAME = 200  # of the 255 bytes that a file's name may have
 
 
-class Witness:
+class Watcher:
+    """The runner's witness. It only watches, so its own failure is kept apart from the case's result."""
+
     def __init__(self, level: int, dump: Path | None) -> None:
         self._level, self._dump = level, dump
+        self.wants_buffers = level >= _BUFFERS_LEVEL or dump is not None
         self._lines: list[str] = []
-
-    @property
-    def is_wanted(self) -> bool:
-        return bool(self._level or self._dump)
+        self._failure: str | None = None
 
     def __call__(self, evidence: Evidence) -> None:
-        with np.errstate(all="ignore"):
-            self._lines += _describe(evidence, self._level) if self._level else []
-        if self._dump:
-            self._lines.append(f"arrays written to {_write_arrays(evidence, self._dump)}")
+        try:
+            if self._level:
+                with np.errstate(all="ignore"):
+                    self._lines += _describe(evidence, self._level)
+            if self._dump:
+                self._lines.append(f"arrays written to {_write_arrays(evidence, self._dump)}")
+        except MemoryError:
+            self._lines.append("there is no memory left to show more")
+            self._failure = f"--dump {self._dump}: there is no memory left for it" if self._dump else None
+        except OSError as error:
+            self._failure = f"--dump {self._dump} cannot be written: {error.strerror or error}"
 
-    def take(self) -> str:
-        text, self._lines = "\n".join(self._lines), []
-        return text
+    def take(self) -> tuple[str, str | None]:
+        """The text since the last call, and why a dump is missing."""
+        taken, self._lines, self._failure = ("\n".join(self._lines), self._failure), [], None
+        return taken
 
 
 def _describe(evidence: Evidence, level: int) -> Iterator[str]:
@@ -64,7 +73,7 @@ def _describe(evidence: Evidence, level: int) -> Iterator[str]:
         yield from _parameters(case)
     if level >= 3:
         yield from _tables(values if level >= 4 else None, reference if level >= 4 else None, output, bad)
-    if level >= 6:
+    if level >= _BUFFERS_LEVEL:
         for number, buffer in enumerate(evidence.observation.flat_output):
             yield f"flat output buffer {number}, gaps included (NaN where nothing was written):"
             yield np.array2string(buffer, threshold=4096, edgeitems=256, max_line_width=110)

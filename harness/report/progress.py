@@ -2,62 +2,59 @@
 
 from __future__ import annotations
 
-import shutil
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from harness.cases.cost import execution_nanoseconds, head_of
 from harness.cases.selection import Selected
 from harness.diagnose.clusters import find_clusters
 from harness.report.commands import Commands
-from harness.runner.result import Result, Status
+from harness.report.console import Console
+from harness.results.result import Result, Status
 
-DEFAULT_LINE_SECONDS = 30
 _TICK_SECONDS = 0.2
-_LARGE_CLUSTER = 25
+_LARGE_CLUSTER = 25  # a description of fewer failures is too often chance
 _SAMPLE = 1000  # of the bad and of the good, for a cluster that is announced early
+_SEARCH_GROWTH = 3  # a search takes time from the run, so the next waits for so many times the failures
 _BAR_WIDTH = 20
-_ERASE = "\r\x1b[K"
 
 
 class Progress:
     """It only reads `results`, from a thread of its own: a case pays nothing, and a hung one does not freeze it."""
 
-    def __init__(self, write: Callable[[str], None], as_bar: bool, line_seconds: float) -> None:
-        self._write, self._as_bar, self._line_seconds = write, as_bar and line_seconds > 0, line_seconds
-        self._lock, self._stop = threading.Lock(), threading.Event()
-        self._thread: threading.Thread | None = None
-        self._bar_is_shown = False
-
-    def start(
-        self, cases: Sequence[Selected], results: list[Result], commands: Commands, ends_at: float | None
+    def __init__(
+        self,
+        console: Console,
+        commands: Commands,
+        cases: Sequence[Selected],
+        results: list[Result],
+        ends_at: float | None,
     ) -> None:
-        self._cases, self._results, self._commands, self._ends_at = cases, results, commands, ends_at
-        self._earlier = self._seen = len(results)  # those of the run that this one resumes
+        """`cases` are to come. What `results` holds by now is from the run that this one resumes."""
+        self._console, self._commands = console, commands
+        self._cases, self._results, self._ends_at = cases, results, ends_at
+        self._earlier = self._seen = len(results)
         self._failures = sum(result.status.fails_run for result in results)
         self._passes = self._total_cost = self._done_cost = 0
         self._next_search, self._announced = _LARGE_CLUSTER, set[str]()
         self._started = self._last_line = time.monotonic()
-        self._thread = threading.Thread(target=self._watch, daemon=True)
-        self._thread.start()
+        self._stop = threading.Event()
 
-    @property
-    def has_stopped(self) -> bool:
-        return self._stop.is_set()
+    @contextmanager
+    def shown(self, line_seconds: float) -> Iterator[None]:
+        """With 0 there is neither bar nor line, and only large clusters are announced."""
+        thread = threading.Thread(target=self._watch, args=(line_seconds,), daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            self._stop.set()
+            thread.join()
+            self._console.say()
 
-    def stop(self) -> None:
-        self._stop.set()
-        if self._thread:
-            self._thread.join()
-        self.say()
-
-    def say(self, *lines: str) -> None:
-        with self._lock:
-            self._write(_ERASE * self._bar_is_shown + "".join(f"{line}\n" for line in lines))
-            self._bar_is_shown = False
-
-    def _watch(self) -> None:
+    def _watch(self, line_seconds: float) -> None:
         while not self._stop.wait(_TICK_SECONDS):
             new = self._results[self._seen :]
             self._seen += len(new)
@@ -67,18 +64,15 @@ class Progress:
             # Failures are told by what the passes lack, so a few passes come first, unless all fails.
             if self._failures >= self._next_search * (1 if self._passes >= _LARGE_CLUSTER else 20):
                 self._announce_clusters()
-            if self._as_bar:
+            if line_seconds and self._console.takes_bar:
                 self._draw_bar()
-            elif 0 < self._line_seconds <= time.monotonic() - self._last_line:
+            elif 0 < line_seconds <= time.monotonic() - self._last_line:
                 self._last_line = time.monotonic()
-                self.say(f"progress: {self._figures()}")
+                self._console.say(f"progress: {self._figures()}")
 
     def _draw_bar(self) -> None:
         filled = _BAR_WIDTH * (self._seen - self._earlier) // max(1, len(self._cases))
-        line = f"[{'#' * filled:.<{_BAR_WIDTH}}] {self._figures()}"
-        with self._lock:
-            self._write(_ERASE + line[: shutil.get_terminal_size().columns - 1])
-            self._bar_is_shown = True
+        self._console.show_bar(f"[{'#' * filled:.<{_BAR_WIDTH}}] {self._figures()}")
 
     def _figures(self) -> str:
         now, done = time.monotonic(), self._seen - self._earlier
@@ -93,14 +87,14 @@ class Progress:
         results = self._results[: self._seen]
         bad = [result.token for result in results if result.status.blames_library]
         good = [result.token for result in results if result.status is Status.PASSED]
-        self._next_search = 3 * self._failures
+        self._next_search = _SEARCH_GROWTH * self._failures
         step = 1 + len(bad) // _SAMPLE
         for cluster in find_clusters(bad[::step], good[:: 1 + len(good) // _SAMPLE]):
             names = {cluster.description, cluster.example}
             if cluster.count * step >= _LARGE_CLUSTER and self._announced.isdisjoint(names):
                 self._announced |= names
                 count = f"{'about ' * (step > 1)}{cluster.count * step:,}"
-                self.say(
+                self._console.say(
                     f"So far, {count} failures with {cluster.description}",
                     f"  $ {self._commands.case(cluster.example)}",
                 )

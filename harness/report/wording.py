@@ -1,22 +1,21 @@
-"""The titles, sentences and commands that the page and the terminal both give for a saved report."""
+"""The titles and sentences that the page and the terminal both give."""
 
 from __future__ import annotations
 
-import shlex
-from collections.abc import Iterable
-
+from harness.backends.identity import Identity
 from harness.errors import ExitCode
-from harness.order.finding import OrderFinding
-from harness.order.search import Verdict
-from harness.report.printable import printable
-from harness.report.saved.reading import SavedFinding, SavedReport
+from harness.printable import printable
+from harness.report.model import Report
+from harness.results.order_finding import OrderFinding, Verdict
+from harness.results.result import Status
 
 _VERDICTS = {ExitCode.OK: "PASSED", ExitCode.NOTHING_EXECUTED: "NOTHING WAS EXECUTED"}
-_OTHER_VERDICTS: dict[str, str] = {
+_OTHER_VERDICTS = {
     Verdict.FAILS_ALONE: "It fails in a fresh process, with nothing before it.",
     Verdict.FLAKY: "It is flaky: with nothing before it, it goes wrong only some of the time.",
     Verdict.NOT_REPRODUCED: "It passes alone, and in the recorded order too.",
 }
+_NO_GPU = "NO GPU LIBRARY IS TESTED"
 
 
 def plural(count: int, noun: str) -> str:
@@ -27,37 +26,47 @@ def verdict(exit_code: ExitCode) -> str:
     return _VERDICTS.get(exit_code, exit_code.name)
 
 
-def verdict_line(exit_code: ExitCode, counts: Iterable[tuple[str, int]], tested: str) -> str:
-    tally = ", ".join(f"{count} {status}" for status, count in counts) or "no case"
-    return f"{verdict(exit_code)}: {tally}; {tested}"
+def backend_title(identity: Identity) -> str:
+    if identity.for_want_of_gpu:
+        return f"{printable(identity.title)}: no GPU was found, so {_NO_GPU}"
+    return printable(identity.title) + (", EMULATED" if identity.emulated else "")
 
 
-def subject(report: SavedReport) -> str:
-    backend = report.backend
-    return f"{backend.name} {backend.version} on {backend.device}" if backend else "a pytest suite"
+def subject(report: Report) -> str:
+    return report.backend.title if report.backend else "a pytest suite"
 
 
-def labels(report: SavedReport) -> list[str]:
+def labels(report: Report) -> list[str]:
     """What a reader must know before trusting the verdict."""
     backend = report.backend
-    applies = {
-        "EMULATED": backend and backend.emulated,
-        "NO GPU LIBRARY IS TESTED": backend and backend.for_want_of_gpu,
-        f"shard {'/'.join(map(str, report.shard or ()))}": report.shard,
-    }
-    return [label for label, holds in applies.items() if holds]
+    of_backend = {"EMULATED": backend and backend.emulated, _NO_GPU: backend and backend.for_want_of_gpu}
+    return [label for label, holds in of_backend.items() if holds] + _labels_of_run(report)
 
 
-def title(report: SavedReport) -> str:
-    return ", ".join([subject(report), *labels(report)])
+def _labels_of_run(report: Report) -> list[str]:
+    found = [f"shard {report.shard[0]}/{report.shard[1]}"] if report.shard else []
+    if report.accuracy_checked:
+        return found
+    passed = [case for case in report.cases if case.status is Status.PASSED]
+    uncompared = sum(case.l2 is None and case.repro != "matched" for case in passed)
+    if uncompared and uncompared == len(passed) and not any(case.repro == "changed" for case in report.cases):
+        found.append("but nothing was compared, with a reference or with earlier bits")
+    elif uncompared:
+        found.append(f"but {uncompared:,} of those that passed were compared with nothing")
+    return found
 
 
-def last_line(report: SavedReport) -> str:
-    return verdict_line(report.outcome, report.counts.items(), title(report))
+def title(report: Report) -> str:
+    return ", ".join([backend_title(report.backend) if report.backend else subject(report), *_labels_of_run(report)])
 
 
-def finding_facts(finding: SavedFinding | OrderFinding) -> str:
-    if finding.verdict != Verdict.ORDER_DEPENDENT:
+def last_line(report: Report) -> str:
+    tally = ", ".join(f"{count} {status}" for status, count in report.counts.items()) or "no case"
+    return printable(f"{verdict(report.outcome)}: {tally}; {title(report)}")
+
+
+def finding_facts(finding: OrderFinding) -> str:
+    if finding.verdict is not Verdict.ORDER_DEPENDENT:
         return _OTHER_VERDICTS.get(finding.verdict, "")
     facts = {
         "It passes alone.": True,
@@ -70,52 +79,3 @@ def finding_facts(finding: SavedFinding | OrderFinding) -> str:
         "The reverse order fails too.": finding.reverse_is_safe is False,
     }
     return " ".join(fact for fact, holds in facts.items() if holds)
-
-
-def finding_command(finding: SavedFinding) -> str:
-    """Quoted afresh, so that pasting it runs one fftcheck command and nothing else."""
-    try:
-        words = shlex.split(finding.command)
-    except ValueError:
-        return ""
-    return _quoted(words) if words[:1] == ["fftcheck"] else ""
-
-
-class CaseCommands:
-    """A command is `start`, the quoted token and `end`; and then `baseline`, for a case whose bits changed."""
-
-    def __init__(self, report: SavedReport) -> None:
-        self.start = "fftcheck case" if report.backend else "pytest"
-        self.end = _quoted(_arguments(report))
-        self.baseline = _quoted(_baseline_arguments(report))
-        self._in_order = {each.victim: finding_command(each) for each in report.order_findings}
-        self._by_bits = {case.token for case in report.cases if "repro" in case.failed_checks}
-
-    def of(self, token: str) -> str:
-        if command := self._in_order.get(token):  # alone, it would pass
-            return command
-        baseline = self.baseline if token in self._by_bits else ""
-        return " ".join(filter(None, [self.start, _quoted([token]), self.end, baseline]))
-
-
-def _quoted(words: Iterable[str]) -> str:
-    return shlex.join(map(printable, words))
-
-
-def _arguments(report: SavedReport) -> tuple[str, ...]:
-    if not report.backend:
-        return ()
-    if report.arguments is not None:
-        return report.arguments
-    return ("--backend", report.backend.name, *(["--emulator"] if report.backend.emulated else []))
-
-
-def _baseline_arguments(report: SavedReport) -> list[str]:
-    if not (repro := report.repro):
-        return []
-    optional = {
-        "--repro-label": repro.context.label,
-        "--repro-against": repro.against and (repro.against.label or repro.against.library_version),
-    }
-    given = (f"{flag}={value}" for flag, value in optional.items() if value)
-    return [f"--repro-db={repro.database}", "--repro-require", *given]

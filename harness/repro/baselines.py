@@ -1,19 +1,22 @@
-"""Stores a run's fingerprints, or holds them against the stored ones. Only the controller does this."""
+"""Stores a run's fingerprints, or holds them against the stored ones. Only the session does this, never a worker."""
 
 from __future__ import annotations
 
 import re
 import time
-from collections import Counter, defaultdict
-from dataclasses import dataclass, field, replace
+from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from harness.backends.identity import Identity
 from harness.checks.finding import Check, Finding
 from harness.repro.builds import context_of, named, nearest
 from harness.repro.mismatch import describe_mismatch
-from harness.repro.second_opinion import SecondOpinion, Stability
-from harness.runner.result import Result, Status
+from harness.repro.second_opinion import SecondOpinion
+from harness.results.bits import BaselineNote, ChangedRow, Stability, hash_text
+from harness.results.result import Result, Status
 from harness.runner.settings import Settings
 from repro_db.rows import Context, Row, StoreError
 from repro_db.store import Store
@@ -29,137 +32,131 @@ class ReproOptions:
     against: str | None = None
 
 
-@dataclass
-class ReproAccount:
-    """What the summary and the report say beyond each case's own `repro`."""
-
-    database: Path
-    context: Context
-    against: Context | None = None
-    missing: int = 0
-    unsaved: int = 0
-    # For cases without a row of their own: how often another build's bits agree (True) or differ (False).
-    elsewhere: defaultdict[Context, Counter[bool]] = field(default_factory=lambda: defaultdict(Counter))
-    changed: dict[str, tuple[Row, Stability]] = field(default_factory=dict)  # the new rows, by token
-    troubles: list[str] = field(default_factory=list)
-
-
 class Baselines:
+    """Every method raises StoreError. New rows wait here until `flush`, since a transaction costs many cases' time."""
+
     def __init__(self, options: ReproOptions, settings: Settings, identity: Identity, can_rerun: bool) -> None:
         self._options, self._verified, self._build_id = options, settings.with_reference, identity.build_id
-        context = context_of(identity, settings.backend.options, options.label)
+        self.context = context_of(identity, settings.backend.options, options.label)
+        self.against: Context | None = None
         if options.against is not None and not options.database.exists():
             raise StoreError(f"{options.database} does not exist")
         self._store = Store(options.database, writable=not options.require)
-        self.account = ReproAccount(options.database, context)
         if options.against is not None:
-            comparable = filter(context.is_comparable_with, self._store.contexts())
-            self.account.against = nearest(named(comparable, options.against), context)
+            try:
+                comparable = filter(self.context.is_comparable_with, self._store.contexts())
+                self.against = nearest(named(comparable, options.against), self.context)
+            except BaseException:
+                self._store.close()
+                raise
+
         self._second_opinion = SecondOpinion(settings) if can_rerun else None
-        self._pending: dict[str, Row] = {}
+        self.unsaved: dict[str, Row] = {}  # by token
         self._fetched: dict[str, dict[str, list[Row]]] = {}
         self._stored_now: set[int] = set()  # hashes of tokens; two suites may list one case
-        self._compared = 0
-        self._is_broken = False
 
     def judge(self, result: Result) -> Result:
         """The result comes back without its fingerprint, which a long run has no room to keep."""
         if result.fingerprint is None:
             return result
-        try:
-            judged = self._judge(result)
-        except StoreError as error:
-            self._break(error)
-            return replace(result, status=Status.ERROR, message=str(error))
-        return replace(judged, fingerprint=None) if judged.fingerprint else judged
+        new = Row(result.token, self.context, result.fingerprint, self._build_id, self._verified, int(time.time()))
+        result = replace(result, fingerprint=None)
+        rows = self._rows_of(result.token)
+        own, baseline = rows.get(self.context), rows.get(self.against or self.context)
+        if baseline and not baseline.has_bits_of(new.fingerprint):
+            return self._changed(result, new, baseline)
 
-    def _judge(self, result: Result) -> Result:
-        assert result.fingerprint
-        account, token = self.account, result.token
-        new = Row(token, account.context, result.fingerprint, self._build_id, self._verified, int(time.time()))
-        rows = {row.context: row for row in self._stored_rows(token)}
-        if token in self._pending:
-            rows[account.context] = self._pending[token]
-        own, baseline = rows.get(account.context), rows.get(account.against or account.context)
         is_sound = result.status is Status.PASSED
         if baseline is None:
             result = self._without_baseline(result, new, list(rows.values()))
-        elif baseline.has_bits_of(new.fingerprint):
-            self._compared += 1
-            first_run = baseline is own and hash(token) in self._stored_now
-            word = result.repro if not is_sound else "stored" if first_run else "matched"
-            result = replace(result, repro=word, fingerprint=None)
-        else:
-            self._compared += 1
-            result = self._changed(result, new, baseline)
-            is_sound = is_sound and account.changed[token][1] is not Stability.UNSTABLE
-        now_verified = own and own.has_bits_of(new.fingerprint) and new.verified and not own.verified
-        if is_sound and not self._options.require and (own is None or now_verified):
-            self._pending[token] = new
-            if own is None:
-                self._stored_now.add(hash(token))
-                result = result if baseline else replace(result, repro="stored", fingerprint=None)
+        elif is_sound:
+            is_from_this_run = baseline is own and hash(result.token) in self._stored_now
+            result = replace(result, repro="stored" if is_from_this_run else "matched")
+        if is_sound and self._store_if_new(new, own) and baseline is None:
+            result = replace(result, repro="stored")
         return result
 
-    def _stored_rows(self, token: str) -> list[Row]:
+    def _store_if_new(self, new: Row, own: Row | None) -> bool:
+        if self._options.require:
+            return False
+        if own is None:
+            self._stored_now.add(hash(new.token))
+        if own is None or (new.verified and not own.verified and own.has_bits_of(new.fingerprint)):
+            self.unsaved[new.token] = new
+        return own is None
+
+    def _rows_of(self, token: str) -> dict[Context, Row]:
         """Locking the file costs more than reading it, so one query fetches all layouts of a problem."""
         problem = _PLACEMENT.split(token, maxsplit=1)[0] + "_"
         if problem not in self._fetched:
-            self._fetched[problem] = defaultdict(list)
+            by_token = defaultdict(list)
             for row in self._store.rows_starting(problem):
-                self._fetched[problem][row.token].append(row)
-        return self._fetched[problem][token]
+                by_token[row.token].append(row)
+            self._fetched[problem] = by_token
+        rows = {row.context: row for row in self._fetched[problem][token]}
+        if token in self.unsaved:
+            rows[self.context] = self.unsaved[token]
+        return rows
 
     def _without_baseline(self, result: Result, new: Row, others: list[Row]) -> Result:
-        notes = []
-        for row in others:
-            if row.context.is_comparable_with(new.context) and row.context != new.context:
-                agrees = row.has_bits_of(new.fingerprint)
-                self.account.elsewhere[row.context][agrees] += 1
-                notes.append(f". {row.context} has one, whose bits {'agree' if agrees else 'differ'}")
-        if self._options.require or self.account.against:
-            self.account.missing += 1
+        other_builds = {
+            str(row.context): row.has_bits_of(new.fingerprint)
+            for row in others
+            if row.context.is_comparable_with(new.context) and row.context != new.context
+        }
+        is_wanted = self._options.require or self.against is not None
+        if is_wanted or other_builds:
+            result = replace(result, baseline=BaselineNote(is_wanted, other_builds))
         if not self._options.require:
             return result
-        message = f"{self._store.path} has no baseline for {self.account.against or new.context}{''.join(notes)}"
-        return result.with_findings([Finding(Check.REPRO, message)])
+        sentences = [f"{self._store.path} has no baseline for {self.against or new.context}"]
+        for build, agrees in other_builds.items():
+            sentences.append(f"{build} has one, whose bits {'agree' if agrees else 'differ'}")
+        return result.with_findings([Finding(Check.REPRO, ". ".join(sentences))])
 
     def _changed(self, result: Result, new: Row, baseline: Row) -> Result:
         sentences = [f"against {baseline.context}, {describe_mismatch(baseline.fingerprint, new.fingerprint)}"]
-        stability = Stability.UNKNOWN
-        if result.status is Status.PASSED and self._second_opinion:
-            stability, verdict = self._second_opinion.judge(result, baseline.fingerprint.output.hash)
-            sentences.append(verdict)
         if baseline.build_id != new.build_id:
             sentences.append(f"The baseline is from another build: {baseline.build_id}, not {new.build_id}")
         if not baseline.verified:
             sentences.append("The baseline was never checked for accuracy")
-        self.account.changed[new.token] = new, stability
-        return replace(result.with_findings([Finding(Check.REPRO, ". ".join(sentences))]), repro="changed")
+        result = result.with_findings([Finding(Check.REPRO, ". ".join(sentences))])
+        return replace(result, repro="changed", baseline=BaselineNote(changed=ChangedRow.of(new)))
 
-    def flush(self) -> None:
-        rows, self._pending, self._fetched = list(self._pending.values()), {}, {}
-        try:
-            conflicts = self._store.add(rows)[1] if rows else []
-        except StoreError as error:
-            self.account.unsaved += len(rows)
-            self._break(error)
-        else:
-            self.account.troubles += [
-                f"another run has meanwhile stored other bits for {new.token}: "
-                f"{describe_mismatch(kept.fingerprint, new.fingerprint)}"
-                for kept, new in conflicts
-            ]
+    def with_second_opinion(self, result: Result) -> Result:
+        """For a case that passed until `judge` found its bits changed. This runs it again, which takes time."""
+        assert result.baseline and result.baseline.changed
+        changed, rows = result.baseline.changed, self._rows_of(result.token)
+        if self._second_opinion:
+            old_hash = rows[self.against or self.context].fingerprint.output.hash
+            stability, verdict = self._second_opinion.judge(result, hash_text(old_hash))
+            changed = replace(changed, stability=stability)
+            result = replace(result, message=f"{result.message}. {verdict}", baseline=BaselineNote(changed=changed))
+        if changed.stability is not Stability.UNSTABLE:  # against another build, this one still gets its own row
+            self._store_if_new(changed.as_row(self.context), rows.get(self.context))
+        return result
 
-    def _break(self, error: StoreError) -> None:
-        if not self._is_broken:
-            self.account.troubles.append(str(error))
-        self._is_broken = True
+    def has_kept(self, earlier: Result) -> bool:
+        """Whether the row of a case that passed before --resume is there. A kill may have come before it was saved."""
+        if self._options.require:
+            return True
+        own = self._rows_of(earlier.token).get(self.context)
+        if own and earlier.repro == "stored":
+            self._stored_now.add(hash(earlier.token))
+            return hash_text(own.fingerprint.output.hash) == earlier.output_hash
+        return own is not None
+
+    def flush(self) -> list[str]:
+        """Says for which cases another run has been quicker, with other bits."""
+        rows, self.unsaved, self._fetched = list(self.unsaved.values()), {}, {}
+        _, conflicts = self._store.add(rows) if rows else (0, [])
+        return [
+            f"another run has meanwhile stored other bits for {new.token}: "
+            f"{describe_mismatch(kept.fingerprint, new.fingerprint)}"
+            for kept, new in conflicts
+        ]
 
     def close(self) -> None:
-        self.flush()
         self._store.close()
         if self._second_opinion:
             self._second_opinion.close()
-        if self.account.against and self.account.missing and not self._compared:
-            self.account.troubles.append(f"nothing was compared: {self.account.against} has none of these cases")

@@ -5,21 +5,29 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterable, Mapping
 
+from msgspec.structs import replace
+
 from harness.backends.identity import Identity
 from harness.data.signals import GENERATOR_VERSION
 from harness.errors import UsageError
+from harness.printable import as_utf8
 from repro_db.hashing import HASH_VERSION
 from repro_db.rows import Context
 
 
 def context_of(identity: Identity, options: Mapping[str, str], label: str) -> Context:
+    text = shlex.join(f"{key}={value}" for key, value in sorted(options.items()))
+    try:
+        text = as_utf8(text)
+    except UnicodeError:
+        raise UsageError(f"a repro database holds the backend's options, and {text!a} is not text in UTF-8") from None
     return Context(
         identity.name,
         identity.version,
         identity.runtime_version,
         identity.architecture,
         identity.device,
-        shlex.join(f"{key}={value}" for key, value in sorted(options.items())),
+        text,
         label,
         HASH_VERSION,
         GENERATOR_VERSION,
@@ -37,7 +45,7 @@ def named(contexts: Iterable[Context], name: str) -> list[Context]:
 
 def nearest(candidates: list[Context], to: Context) -> Context:
     """The one that is most like `to`, preferring one without a label."""
-    wanted = to._replace(label="")
+    wanted = replace(to, label="")
     for name in (
         "backend",
         "options",

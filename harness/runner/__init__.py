@@ -1,1 +1,1 @@
-"""Runs scenarios: the child process, its protocol, the pool of live plans and the journal."""
+"""Runs scenarios: the child process, its protocol, the checks of each plan, and the pool of live plans."""

@@ -13,7 +13,7 @@ from harness.data.reference import CACHE_BYTES
 from harness.memory.host import available_bytes, format_bytes
 from harness.runner.settings import Settings
 
-_USABLE_SHARE = 0.85
+_USABLE_SHARE = 0.85  # needs are estimates, and leave out what an idle process holds
 
 
 class Need(NamedTuple):
@@ -33,12 +33,12 @@ def plan_bytes(case: Case) -> int:
 
 @dataclass(frozen=True)
 class Budget:
-    """What one lane may use."""
+    """What one child and its worker may use."""
 
     host: int
     device: int | None  # None where the library's memory is the host's
     copies: int  # of the buffers, in host memory
-    rivals: int  # the lanes that take turns at it, this one included
+    rivals: int  # the workers that take turns at it, this one included
 
     @classmethod
     def of(cls, settings: Settings, identity: Identity) -> Budget:

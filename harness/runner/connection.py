@@ -1,9 +1,14 @@
-"""The worker's end of a child: requests, deadlines, the child's output, and its death."""
+"""The worker's end of a child: requests, deadlines, the child's output, and its death.
+
+Two clocks limit the wait for a reply. A case's timeout counts only the time spent waiting, in short slices, each
+charged at most its own length. So a run that is stopped and continued, or a machine that sleeps, is not taken for
+a library that hangs. --max-time is a moment on the wall clock, and stays where it is.
+"""
 
 from __future__ import annotations
 
 import fcntl
-import json
+import math
 import os
 import select
 import signal
@@ -13,48 +18,50 @@ import sys
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any, Protocol
+from typing import Protocol
 
-from harness.errors import UsageError
+from harness.errors import TimeIsUp, UsageError
 from harness.memory.arena import Arena
-from harness.runner.child.service import Service
+from harness.runner.child.messages import NewCode, Reply, Request, decode_reply, encode
 from harness.runner.launch import python_command
-from harness.runner.lease import TimeIsUp
 from harness.runner.settings import BackendChoice
 
-_KEPT_OUTPUT_BYTES = 8192
-_EXIT_SECONDS = 30
-_POLL_SECONDS = 0.5
-
-
-class Refusal(Exception):
-    """The backend raised an error. `kind` is library, memory or device."""
-
-    def __init__(self, kind: str, message: str) -> None:
-        super().__init__(message)
-        self.kind = kind
+_KEPT_OUTPUT_BYTES = 8192  # about a screen of it goes into a failure's message
+_EXIT_SECONDS = 30  # a GPU runtime can take several to unload, and a core dump more
+_SLICE_SECONDS = 0.1
+_EXIT_POLL_SECONDS = 0.002  # an exit wakes no poll, and most take only a few milliseconds
 
 
 class ChildLost(Exception):
     """The child has died, or has been killed for missing its deadline."""
 
-    def __init__(self, what_happened: str, timed_out: bool = False) -> None:
+    def __init__(self, what_happened: str, signal_name: str | None = None, timed_out: bool = False) -> None:
         super().__init__(what_happened)
-        self.timed_out = timed_out
+        self.signal, self.timed_out = signal_name, timed_out
+
+    @classmethod
+    def with_exit_code(cls, code: int | None) -> ChildLost:
+        return cls(describe_exit(code), _signal_name(-code) if code and code < 0 else None)
+
+
+class StillBusy(TimeIsUp):
+    """The child has been killed, since the run's time ran out while it was at work."""
 
 
 class Connection(Protocol):
+    waited: float  # seconds, since `begin`
+
     def begin(self, seconds: float | None, ends_at: float | None = None) -> None:
         """Start a case: forget earlier output, and allow this much waiting for replies, but none past `ends_at`."""
 
-    def request(self, operation: str, *arguments: Any, meanwhile: Callable[[], object] | None = None) -> Any:
-        """`meanwhile` is work for this process while the child does its own."""
+    def exchange(self, request: Request, meanwhile: Callable[[], object] | None = None) -> list[Reply]:
+        """The reply comes last. `meanwhile` is work for this process while the child does its own."""
 
     def output(self) -> str:
         """The end of what the child has printed since `begin`."""
 
-    def stop(self) -> str | None:
-        """Let the child exit. Says what happened if it does not do so cleanly."""
+    def stop(self) -> None:
+        """Let the child exit. Raises ChildLost if it does not do so cleanly."""
 
     def kill(self) -> None: ...
 
@@ -63,22 +70,19 @@ def connect(choice: BackendChoice, arena: Arena, variables: Mapping[str, str]) -
     return InProcess(arena) if choice.in_process else ChildProcess(choice, arena, variables)
 
 
-def _value_of(reply: list[Any]) -> Any:
-    kind, value = reply
-    if kind != "ok":
-        raise Refusal(kind, value)
-    return value
-
-
 class InProcess:
+    waited = 0.0
+
     def __init__(self, arena: Arena) -> None:
+        from harness.runner.child.service import Service
+
         self._service = Service(arena)
 
     def begin(self, seconds: float | None, ends_at: float | None = None) -> None:
         pass
 
-    def request(self, operation: str, *arguments: Any, meanwhile: Callable[[], object] | None = None) -> Any:
-        return _value_of(self._service.handle(operation, arguments))
+    def exchange(self, request: Request, meanwhile: Callable[[], object] | None = None) -> list[Reply]:
+        return self._service.answer(request)
 
     def output(self) -> str:
         return ""
@@ -110,62 +114,69 @@ class ChildProcess:
                 start_new_session=True,
             )
             _kill_group_on_hangup(lifeline, self._process.pid)
-        except OSError as error:
+        except (OSError, UsageError) as error:
             self._channel.close()
             os.close(self._lifeline)
+            if isinstance(error, UsageError):
+                raise
             raise UsageError(f"cannot start {error.filename or 'the child'}: {error.strerror}") from None
         finally:
             far_end.close()
             os.close(lifeline)
+
         assert self._process.stdout
-        self._pipe = self._process.stdout.fileno()
+        self._pipe, self._channel_fd = self._process.stdout.fileno(), self._channel.fileno()
         os.set_blocking(self._pipe, False)
         self._poll = select.poll()
-        for fd in (self._channel.fileno(), self._pipe):
+        for fd in (self._channel_fd, self._pipe):
             self._poll.register(fd, select.POLLIN)
+        self._unread = b""
         self.begin(None)
 
     def begin(self, seconds: float | None, ends_at: float | None = None) -> None:
-        self._output, self._ends_at = b"", ends_at or float("inf")
-        self._allowed = self._left = seconds or float("inf")
+        self._output, self.waited = b"", 0.0
+        self._allowed, self._ends_at = seconds or math.inf, ends_at or math.inf
 
-    def request(self, operation: str, *arguments: Any, meanwhile: Callable[[], object] | None = None) -> Any:
+    def exchange(self, request: Request, meanwhile: Callable[[], object] | None = None) -> list[Reply]:
         with suppress(OSError):  # a dead child shows below
-            self._channel.sendall(json.dumps([operation, *arguments]).encode() + b"\n")
+            self._channel.sendall(encode(request))
         if meanwhile:
             meanwhile()
-        reply = b""
-        deadline = time.monotonic() + self._left
-        while not reply.endswith(b"\n"):
-            reply += self._receive(deadline)
-        self._left = max(0, deadline - time.monotonic())
-        return _value_of(json.loads(reply))
+        replies = [self._next_reply()]
+        while isinstance(replies[-1], NewCode):
+            replies.append(self._next_reply())
+        return replies
 
-    def _receive(self, deadline: float) -> bytes:
-        if self._wait(min(deadline, self._ends_at)):
-            with suppress(ConnectionError):
-                if data := self._channel.recv(1 << 16):
-                    return data
-            self._await_exit()
-        elif self._process.poll() is None:
-            self.kill()
-            if self._ends_at < deadline:
-                raise TimeIsUp
-            raise ChildLost(f"did not answer within {self._allowed:.4g} s", timed_out=True)
+    def _next_reply(self) -> Reply:
+        while b"\n" not in self._unread:
+            self._unread += self._receive()
+        line, _, self._unread = self._unread.partition(b"\n")
+        reply: Reply = decode_reply(line)
+        return reply
+
+    def _receive(self) -> bytes:
+        while not self._wait_a_slice(_SLICE_SECONDS) and self._process.poll() is None:
+            if self.waited >= self._allowed:
+                self.kill()
+                raise ChildLost(f"did not answer within {self._allowed:.4g} s", timed_out=True)
+            if time.monotonic() >= self._ends_at:
+                self.kill()
+                raise StillBusy
+        with suppress(ConnectionError, BlockingIOError):
+            if data := self._channel.recv(1 << 16, socket.MSG_DONTWAIT):
+                return data
+        self._await_exit()
         self.kill()
-        raise ChildLost(describe_exit(self._process.returncode))
+        raise ChildLost.with_exit_code(self._process.returncode)
 
-    def _wait(self, deadline: float) -> bool:
-        """Collect output until the channel can be read (True), the child is dead, or time is up."""
-        while True:
-            left = deadline - time.monotonic()
-            ready = [fd for fd, _ in self._poll.poll(1000 * max(0, min(left, _POLL_SECONDS)))]
-            if self._pipe in ready:
-                self._read_output()
-            if self._channel.fileno() in ready:
-                return True
-            if left <= 0 or self._process.poll() is not None:
-                return False
+    def _wait_a_slice(self, seconds: float) -> bool:
+        """Collects the child's output, and says whether the channel can be read."""
+        started = time.monotonic()
+        ready = dict(self._poll.poll(1000 * seconds))
+        if self._pipe in ready:
+            self._read_output()
+        self.waited += min(time.monotonic() - started, _SLICE_SECONDS)
+        return self._channel_fd in ready
 
     def _read_output(self) -> None:
         with suppress(BlockingIOError):
@@ -178,22 +189,24 @@ class ChildProcess:
             self._output = (self._output + data)[-_KEPT_OUTPUT_BYTES:]
 
     def _await_exit(self) -> bool:
-        deadline = time.monotonic() + _EXIT_SECONDS
-        while self._process.poll() is None and time.monotonic() < deadline:
-            self._read_output()
-            time.sleep(0.002)
+        self._poll.unregister(self._channel_fd)  # once it is closed it is always ready
+        most = self.waited + _EXIT_SECONDS
+        while self._process.poll() is None and self.waited < most and time.monotonic() < self._ends_at:
+            self._wait_a_slice(_EXIT_POLL_SECONDS)
         return self._process.returncode is not None
 
     def output(self) -> str:
         return self._output.decode(errors="replace").strip()
 
-    def stop(self) -> str | None:
+    def stop(self) -> None:
         self._channel.shutdown(socket.SHUT_WR)
-        exited = self._await_exit()
+        has_exited = self._await_exit()
+        is_out_of_time = time.monotonic() >= self._ends_at
         self.kill()
-        if not exited:
-            return f"did not exit within {_EXIT_SECONDS} s"
-        return describe_exit(self._process.returncode) if self._process.returncode else None
+        if not has_exited:
+            raise StillBusy if is_out_of_time else ChildLost(f"did not exit within {_EXIT_SECONDS} s", timed_out=True)
+        if self._process.returncode:
+            raise ChildLost.with_exit_code(self._process.returncode)
 
     def kill(self) -> None:
         assert self._process.stdout
@@ -216,8 +229,12 @@ def _kill_group_on_hangup(read_end: int, group: int) -> None:
     fcntl.fcntl(read_end, fcntl.F_SETFL, os.O_ASYNC)
 
 
-def describe_exit(code: int) -> str:
-    if code >= 0:
-        return f"exited with status {code}"
+def describe_exit(code: int | None) -> str:
+    if code is None:
+        return "closed its connection, and cannot be killed"
+    return f"exited with status {code}" if code >= 0 else f"died of {_signal_name(-code)} ({signal.strsignal(-code)})"
+
+
+def _signal_name(number: int) -> str:
     names = {int(member): member.name for member in signal.Signals}
-    return f"died of {names.get(-code, f'signal {-code}')} ({signal.strsignal(-code)})"
+    return names.get(number, f"signal {number}")

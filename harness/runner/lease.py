@@ -2,6 +2,17 @@
 
 Memory is cut into units, and a worker holds a unit by binding an abstract socket of that name. The kernel frees
 those however the worker dies, and they leave no file behind.
+
+A worker keeps its units from one case to the next, since its live plans and cached references lie in them. Before
+each case it does one of three things:
+
+- It holds twice what it needs or more: it drops its spare buffers, and gives the excess back.
+- It needs more, and the units are free: it takes them.
+- They are not free, or another worker is waiting: it drops all that it keeps, gives every unit back, and joins the
+  queue. The queue is one more socket. Only its holder gathers units, and it keeps them until it has enough.
+
+Nobody waits while holding memory that is in use, so there is no deadlock. Everybody yields to the queue, so small
+cases cannot starve a big one.
 """
 
 from __future__ import annotations
@@ -11,12 +22,11 @@ import socket
 import time
 from collections.abc import Callable, Mapping
 
+from harness.errors import TimeIsUp
+
+# Finer units waste less memory, but each one that is held is an open file, of which a process may have only 1,024.
 _LEAST_UNITS, _MOST_UNITS = 64, 256
-_POLL_SECONDS = 0.02
-
-
-class TimeIsUp(Exception):
-    """--max-time has run out."""
+_POLL_SECONDS = 0.02  # short beside a case that is big enough to wait
 
 
 def _bind(name: str) -> socket.socket | None:
@@ -48,7 +58,7 @@ class Lease:
             self._keep(wanted)
         if not self._someone_waits() and self._grow(wanted):
             return
-        # Waiting with nothing held rules out a deadlock, and the one queue keeps small cases from starving a big one.
+
         shed(True)
         self.release()
         while not (queue := _bind(f"{self._prefix}-queue")):

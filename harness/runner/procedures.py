@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,10 +16,12 @@ from harness.checks.finding import Check, Finding
 from harness.checks.leaks import check_no_leak
 from harness.checks.limits import error_unit, limits_for
 from harness.checks.writes import check_surroundings
+from harness.data.buffers import Stage
 from harness.data.reference import Expected
 from harness.runner.child.growth import plans_between_readings
 from harness.runner.executor import Executor
-from harness.runner.trial import Evidence
+from harness.runner.plan_checks import Evidence
+from harness.runner.scoresheet import Scoresheet
 
 # These fail only a backend that has made the promise. For any other they are properties.
 _PROMISES = {
@@ -29,16 +31,18 @@ _PROMISES = {
 }
 
 
-def with_procedure(evidence: Evidence, executor: Executor) -> Evidence:
-    procedure = _Procedure(executor, executor.case, evidence.problem.input, evidence.observation.output)
-    for key, value in executor.case.variants:
-        action: Callable[[], list[Finding]] | None = getattr(procedure, f"{key}_{value}", getattr(procedure, key, None))
-        if action:
-            with np.errstate(all="ignore"):
-                found = action()
-            advisory = [f for f in found if f.check in _PROMISES and _PROMISES[f.check] not in executor.contract]
-            return replace(evidence, findings=[f for f in found if f not in advisory], properties=tuple(advisory))
-    return evidence
+def apply_procedure(evidence: Evidence, executor: Executor, sheet: Scoresheet) -> None:
+    case = executor.case
+    for key, value in case.variants:
+        method: _Method | None = getattr(_Procedure, f"{key}_{value}", None) or getattr(_Procedure, key, None)
+        if not method:
+            continue
+        with np.errstate(all="ignore"):
+            for finding in method(_Procedure(executor, case, evidence.problem.input, evidence.observation.output)):
+                if finding.check in _PROMISES and _PROMISES[finding.check] not in executor.contract:
+                    sheet.add_property(finding)
+                else:
+                    sheet.add([finding])
 
 
 @dataclass(frozen=True)
@@ -70,30 +74,33 @@ class _Procedure:
             return []
         return identities.check_round_trip(inverse.case, self.values, inverse.execute(self.output).output)
 
-    def reuse_buffers(self) -> list[Finding]:
+    def reuse_buffers(self) -> Iterator[Finding]:
         """x, y and x on one plan, and x on a second, each in buffers of its own that then must stay as they are."""
         executors = [self.executor] * 3 + list(filter(None, [self.executor.sibling(self.case)]))
         other = np.roll(self.values, 1, axis=0) * self.values.dtype.type(-0.5)
-        stages, findings = [self.executor.last_stage], []
+        stages = [self.executor.last_stage]
         self.executor.retire(stages[0])
         for executor, values in zip(executors, (self.values, other, self.values, self.values), strict=False):
-            observation = executor.execute(values, start=stages[-1].end)
-            findings += check_surroundings(observation, values)
-            if values is self.values:
-                findings += self._check_like_first(observation.output, Check.SECOND_EXECUTION, "on other buffers")
-            findings += [
-                Finding(
-                    Check.EARLIER_BUFFERS,
-                    f"a later call wrote {stray.count} scalars into an earlier call's {stray.buffer}",
-                )
-                for stage in stages
-                for stray in executor.written_since(stage)
-            ]
-            if findings:
-                break
+            has_failed = False
+            for finding in self._execute_in_new_buffers(executor, values, stages):
+                has_failed = True
+                yield finding
+            if has_failed:
+                return
             stages.append(executor.last_stage)
             executor.retire(stages[-1])
-        return findings
+
+    def _execute_in_new_buffers(
+        self, executor: Executor, values: np.ndarray, earlier: list[Stage]
+    ) -> Iterator[Finding]:
+        observation = executor.execute(values, start=earlier[-1].end)
+        yield from check_surroundings(observation, values)
+        if values is self.values:
+            yield from self._check_like_first(observation.output, Check.SECOND_EXECUTION, "on other buffers")
+        for stage in earlier:
+            for stray in executor.written_since(stage):
+                message = f"a later call wrote {stray.count} scalars into an earlier call's {stray.buffer}"
+                yield Finding(Check.EARLIER_BUFFERS, message)
 
     def leak(self) -> list[Finding]:
         """Device memory is every process's, so growth that shows there alone must show in a second pass too."""
@@ -147,6 +154,9 @@ class _Procedure:
             if wrong.any()
             else []
         )
+
+
+_Method = Callable[[_Procedure], Iterable[Finding]]
 
 
 def _check_same_bits(first: np.ndarray, second: np.ndarray, check: Check, words: str) -> list[Finding]:

@@ -1,92 +1,145 @@
-"""What a worker runs its cases with: one lane, and with --repro-processes its twins."""
+"""The door to this package: a case goes in, and its result comes out. Nothing outside knows that there is a child."""
 
 from __future__ import annotations
 
-import traceback
-from dataclasses import replace
+import dataclasses
+from collections.abc import Sequence
 
+from msgspec.structs import replace
+
+from harness.backends.loaded_code import LoadedFile
 from harness.cases.selection import Selected
 from harness.checks.bits import describe_difference
 from harness.checks.finding import Check, Finding
 from harness.data.reference import ReferenceCache
-from harness.runner.journal import Journal, JournalError
-from harness.runner.lane import BackendGone, Lane, Outcome, Witness
+from harness.errors import UsageError
+from harness.journal.lines import JournalError
+from harness.journal.worker_events import Fault, Note, Recorder, WorkerEvent
+from harness.results.result import Result, Status
+from harness.runner.child import messages
+from harness.runner.connection import ChildLost
+from harness.runner.library_process import Refusal
 from harness.runner.pool import Step
-from harness.runner.result import Result, Status
+from harness.runner.scenario_run import Witness
 from harness.runner.settings import Settings
+from harness.runner.supervisor import Outcome, Shutdown, Supervisor
 
 
 class Runner:
-    def __init__(
-        self,
-        settings: Settings,
-        worker: str = "main",
-        references: ReferenceCache | None = None,
-    ) -> None:
-        """Raises UsageError if the backend cannot start."""
+    """With --repro-processes it has several children, the first and its twins, which each run every case."""
+
+    def __init__(self, settings: Settings, worker: str = "main", references: ReferenceCache | None = None) -> None:
+        """Raises UsageError if the backend cannot start, and TimeIsUp if not before the settings' deadline."""
         self._worker, self._untrusted = worker, settings.untrusted
-        self.reason_to_stop: str | None = None
+        self._journal_fault: str | None = None
         references = references or ReferenceCache()
-        self._lanes = [Lane(settings, worker, references)]
-        self.identity = self._lanes[0].identity
-        twin = replace(settings, fingerprints=False)
-        self._lanes += [Lane(twin, worker, references) for _ in range(settings.repro_processes - 1)]
-
-    def record_in(self, journal: Journal) -> None:
-        """Twins run the same cases, so one lane's record serves for all."""
-        self._lanes[0].journal = journal
-
-    def run(self, what: Selected | Step, witness: Witness | None = None) -> Result:
-        """A step says when its plan is destroyed; for a plain case the pool decides."""
-        selected = what.case if isinstance(what, Step) else what
-        for precision, fault in self._untrusted.items():
-            if f"_{precision}_" in selected.token:
-                return Result(*selected, Status.ERROR, fault, worker=self._worker)
+        of_twins = dataclasses.replace(settings, fingerprints=False, watches_code=False)
+        self._supervisors: list[Supervisor] = []
         try:
-            first, *twins = (lane.run(what, witness if lane is self._lanes[0] else None) for lane in self._lanes)
-            return _compared(first, twins)
-        except (BackendGone, JournalError) as error:
-            self.reason_to_stop = message = str(error)
-        except Exception:
-            message = f"fftcheck itself failed:\n{traceback.format_exc()}"
-        for lane in self._lanes:
-            lane.discard_child()
-        return Result(*selected, Status.ERROR, message, worker=self._worker)
+            for each in [settings] + [of_twins] * (settings.repro_processes - 1):
+                self._supervisors.append(Supervisor(each, worker, references))
+        except BaseException:
+            self.close(gracefully=False)
+            raise
+        self._first, *self._twins = self._supervisors
+        self.identity = self._first.identity
 
-    def examine(self) -> dict[str, str | None]:
-        """What the child finds wrong with its runtime, by name of the test."""
-        return dict(self._lanes[0].ask("examine"))
+    def record_in(self, recorder: Recorder) -> None:
+        self._first.recorder = recorder
+        for twin in self._twins:
+            twin.recorder = _NotesOnly(recorder)
 
-    def runtime_files(self) -> list[str]:
-        return list(self._lanes[0].ask("runtime_files"))
+    @property
+    def reason_to_stop(self) -> str | None:
+        """Why no further case can run."""
+        return self._journal_fault or next(filter(None, (each.reason_to_stop for each in self._supervisors)), None)
 
     @property
     def has_child(self) -> bool:
         """False once a case has cost the child its life, until the next one starts another."""
-        return self._lanes[0].has_child
+        return self._first.has_child
 
-    def close(self, gracefully: bool = True) -> list[str]:
-        """What went wrong as the children ended."""
-        troubles = []
-        for lane in self._lanes:
-            try:
-                troubles.append(lane.close(gracefully))
-            except JournalError as error:
-                troubles.append(str(error))
-        return list(dict.fromkeys(filter(None, troubles)))
+    def run(self, what: Selected | Step, witness: Witness | None = None) -> Result:
+        """A step says when its plan is destroyed; for a plain case the pool decides."""
+        case = what.case if isinstance(what, Step) else what
+        for precision, fault in self._untrusted.items():
+            if f"_{precision}_" in case.token:
+                return Result(case.suite, case.token, Status.ERROR, fault, worker=self._worker)
+
+        first = self._first.run(what, witness)
+        result = first.result
+        for number, twin in enumerate(self._twins, 2):
+            earlier, result = result, _compared(result, first, twin.run(what), number)
+            if result.status.blames_library and not earlier.status.blames_library:
+                self._record_fault_of_twins(result)
+        return replace(result, repro="matched") if self._twins and result.status is Status.PASSED else result
+
+    def _record_fault_of_twins(self, result: Result) -> None:
+        """The record so far has only what the first child did."""
+        try:
+            if self._first.recorder:
+                self._first.recorder.write(Fault(result))
+            if self._first.has_child:
+                self._first.living_process().record_result(result)
+        except JournalError as error:
+            self._journal_fault = str(error)
+
+    def examine(self) -> dict[str, str | None]:
+        """What the child finds wrong with its runtime. If it cannot even look, its copies are taken to be at fault."""
+        try:
+            return self._first.living_process().request(messages.Examine(), messages.Examined).faults
+        except (ChildLost, Refusal) as error:
+            self._first.discard_child()
+            return {"copies": str(error)}
+
+    def runtime_files(self) -> list[str]:
+        return self._first.living_process().request(messages.ListRuntimeFiles(), messages.RuntimeFiles).paths
+
+    def changed_code(self, recorded: Sequence[LoadedFile]) -> list[str]:
+        """In words, the files of an earlier run's backend that would not be the same now."""
+        process = self._first.living_process()
+        process.connection.begin(None)  # it only reads files, and the answer is needed even if time has run out
+        try:
+            return process.request(messages.CompareCode(list(recorded)), messages.CodeChanges).descriptions
+        except (ChildLost, Refusal) as error:
+            raise UsageError(f"cannot tell whether the backend's code has changed: {error}") from None
+
+    def close(self, gracefully: bool = True) -> Shutdown:
+        shutdown = Shutdown()
+        try:
+            while self._supervisors:
+                shutdown |= self._supervisors.pop(0).close(gracefully)
+        finally:
+            while self._supervisors:  # it was interrupted
+                self._supervisors.pop().close(gracefully=False)
+        return shutdown
 
 
-def _compared(first: Outcome, twins: list[Outcome]) -> Result:
-    result = first.result
-    if not twins or result.status is not Status.PASSED:
-        return result
-    assert first.evidence
-    for number, twin in enumerate(twins, 2):
-        if twin.result.status is not Status.PASSED:
-            return replace(twin.result, message=f"in process {number} only: {twin.result.message}")
-        assert twin.evidence
-        if twin.result.output_hash != result.output_hash:
-            difference = describe_difference(first.evidence.observation.output, twin.evidence.observation.output)
-            finding = Finding(Check.REPRO, f"processes 1 and {number} disagree: {difference}")
-            return replace(result.with_findings([finding]), repro="changed")
-    return replace(result, repro="matched")
+class _NotesOnly:
+    """For a twin. It takes the same steps as the first child, so one record of those serves for all."""
+
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+
+    def write(self, event: WorkerEvent) -> None:
+        if isinstance(event, Note):
+            self._recorder.write(event)
+
+
+def _compared(so_far: Result, first: Outcome, twin: Outcome, number: int) -> Result:
+    """A fault in any process is the case's. Otherwise it passes only if all of them do, with the same bits."""
+    if so_far.status.blames_library:
+        return so_far
+    only_twin_did_not_pass = so_far.status is Status.PASSED and twin.result.status is not Status.PASSED
+    if twin.result.status.blames_library or only_twin_did_not_pass:
+        return replace(twin.result, message=f"in process {number} only: {twin.result.message}")
+    if so_far.status is not Status.PASSED or twin.result.output_hash == so_far.output_hash:
+        return so_far
+
+    assert first.evidence and twin.evidence
+    try:
+        difference = describe_difference(first.evidence.observation.output, twin.evidence.observation.output)
+    except Exception as error:  # the hashes have shown the fault, whatever keeps it from being located
+        difference = f"their outputs could not be compared ({type(error).__name__})"
+    finding = Finding(Check.REPRO, f"processes 1 and {number} disagree: {difference}")
+    return replace(so_far.with_findings([finding]), repro="changed")

@@ -18,7 +18,8 @@ from harness.kernels.host import HostKernels
 from harness.kernels.screen import Guarded, Screen
 from harness.kernels.walk import Mode
 from harness.memory.arena import Arena
-from harness.runner.lifetime import Lifetime
+from harness.runner.child import messages
+from harness.runner.library_process import LibraryProcess
 from harness.runner.pool import LivePlan
 from repro_db.digest import Digest
 
@@ -31,17 +32,17 @@ def can_be_screened(case: Case) -> bool:
 
 
 class OnHost:
-    def __init__(self, life: Lifetime, arena: Arena, case: Case, plan: LivePlan) -> None:
-        self._life, self._arena, self._case, self._plan = life, arena, case, plan
-        self._keeps_input = life.contract.keeps_input(case)
+    def __init__(self, process: LibraryProcess, arena: Arena, case: Case, plan: LivePlan) -> None:
+        self._process, self._arena, self._case, self._plan = process, arena, case, plan
+        self._keeps_input = process.contract.keeps_input(case)
 
     def first(self, stage: Stage, values: Input) -> Observation | None:
         output = self._output = self._output_after(stage)
         is_clean = self._execute(stage, values(), Mode.GATHER, False)
         return Observation(lambda: output, stage.output_poisons, is_clean=True) if is_clean else None
 
-    def repeats(self, stage: Stage, values: Input, negated: bool) -> bool:
-        return self._execute(stage, values(), Mode.MATCH_VALUES, negated)
+    def repeats(self, stage: Stage, values: Input, negated: bool, mode: Mode) -> bool:
+        return self._execute(stage, values(), mode, negated)
 
     def _output_after(self, stage: Stage) -> np.ndarray:
         """In the arena, whose pages are already there."""
@@ -53,7 +54,7 @@ class OnHost:
         buffers = [Guarded(b.words, b.region.lead // b.words.itemsize, len(b.data), b.poison) for b in stage.buffers]
         screen = Screen(HostKernels(), self._case, buffers)
         screen.fill(values, negated)
-        self._life.execute(self._plan, stage.regions)
+        self._process.execute(self._plan, stage.regions)
         return screen.is_clean(values, self._output, mode, negated, self._keeps_input)
 
 
@@ -63,25 +64,32 @@ class OnDevice(OnHost):
         if case.variant("signal"):
             source = stage.end
             self._arena.view(source, values().nbytes)[:] = values().reshape(-1).view(np.uint8)
-        settings, output = self._life.settings, self._output_after(stage)
+        settings, output = self._process.settings, self._output_after(stage)
         is_fetched = settings.with_reference
         hashed = ["output"] * (not is_fetched or output.nbytes > _HASHED_ON_HOST_BYTES)
         hashed += ["input"] * (settings.fingerprints and not is_fetched)
-        first = {"source": source, "target": stage.end if is_fetched else None, "hashed": hashed}
-        sums = self._life.screen(self._plan, stage, False, self._keeps_input, first)
-        if sums is None:
+        first = messages.FirstScreen(source, stage.end if is_fetched else None, hashed)
+        screened = self._screen(stage, Mode.GATHER, False, first)
+        if not screened.is_clean:
             return None
 
         def read_output() -> np.ndarray:
             if not is_fetched:
-                self._life.connection.request("fetch_output", stage.end)
+                self._process.request(messages.FetchOutput(stage.end), messages.Done)
             return output
 
         digests = {
             name: Digest.from_sums(case.batch, math.prod(getattr(case, name).shape), parts)
-            for name, parts in sums.items()
+            for name, parts in screened.sums.items()
         }
-        return Observation(read_output, stage.output_poisons, is_clean=True, digests=digests)
+        return Observation(
+            read_output, stage.output_poisons, is_clean=True, digests=digests, device_saw_zeros=screened.has_zeros
+        )
 
-    def repeats(self, stage: Stage, values: Input, negated: bool) -> bool:
-        return self._life.screen(self._plan, stage, negated, self._keeps_input, None) is not None
+    def repeats(self, stage: Stage, values: Input, negated: bool, mode: Mode) -> bool:
+        return self._screen(stage, mode, negated, None).is_clean
+
+    def _screen(self, stage: Stage, mode: Mode, negated: bool, first: messages.FirstScreen | None) -> messages.Screened:
+        poisons = [buffer.poison for buffer in stage.buffers]
+        request = messages.Screen(self._plan.handle, stage.regions, poisons, mode, negated, self._keeps_input, first)
+        return self._process.screen(self._plan, request)

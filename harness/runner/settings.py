@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from harness.cases.case import Case
 
 DEFAULT_KEEP_PLANS = 16
+
+# The default timeout must never fire on a sound library, even on a busy machine that compiles each plan's kernels.
+_TIMEOUT_SECONDS = 110
+_TIMEOUT_SECONDS_A_PLAN = 10
+_SLOWEST_ELEMENTS_A_SECOND = 2**15
+# What a plan can take on an idle machine. The emulator runs a C++ compiler for each of its kernels.
+_USUAL_SECONDS_A_PLAN, _EMULATED_SECONDS_A_PLAN = 1, 10
 
 
 @dataclass(frozen=True)
@@ -29,24 +37,46 @@ class Settings:
     device_bytes: int | None = None
     workers: int = 1  # on this machine, which share those limits
     run_id: str | None = None  # with one, they take turns at all of the memory; without, each has an even share
-    ends_at: float | None = None  # by this machine's monotonic clock
+    ends_at: float | None = None  # the last moment for cases, by this machine's monotonic clock
+    shutdown_seconds: float = 0.0  # after that, for the library to destroy its plans and exit
+    half_of_run: float | None = None  # in seconds, of the time that there is until `ends_at`
     untrusted: dict[str, str] = field(default_factory=dict)  # by precision: the host's or the reference's fault
     with_reference: bool = True
     epsilons: dict[str, float] = field(default_factory=dict)  # by precision; selects rocfft-test's formulas
     fingerprints: bool = False
     repro_processes: int = 1
+    watches_code: bool = False  # record what the backend loads, for --resume
 
     def with_backend(self, name: str) -> Settings:
         return replace(self, backend=replace(self.backend, name=name))
 
-    def in_fresh_children(self) -> Settings:
-        """For reruns, which mean nothing in a process that has already run other cases."""
+    def for_reruns(self) -> Settings:
+        """Reruns mean nothing in a process that has already run other cases, and they store nothing."""
         backend = replace(self.backend, in_process=False)
-        return replace(self, backend=backend, fingerprints=False, repro_processes=1, run_id=None, ends_at=None)
+        return replace(self, backend=backend, fingerprints=False, watches_code=False, run_id=None)
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return self.ends_at is not None and time.monotonic() >= self.ends_at
+
+    @property
+    def shut_down_by(self) -> float | None:
+        return None if self.ends_at is None else self.ends_at + self.shutdown_seconds
 
     def timeout_for(self, cases: Sequence[Case]) -> float | None:
         if self.case_timeout is not None:
             return self.case_timeout or None
-        plans = sum(case.copies + int(case.variant("leak") or 0) for case in cases)  # each may compile kernels
-        elements = sum(case.elements * case.copies for case in cases)
-        return None if self.backend.launcher else 110 + 10 * plans + elements / 2**15
+        return None if self.backend.launcher else _TIMEOUT_SECONDS + _seconds_for(cases, _TIMEOUT_SECONDS_A_PLAN)
+
+    def suggests_hang(self, cases: Sequence[Case], seconds: float) -> bool:
+        """Whether a library that was still busy after so long had over half of the run, and more than size explains."""
+        if self.half_of_run is None or self.backend.launcher:  # a tool may slow it down a hundredfold
+            return False
+        a_plan = _EMULATED_SECONDS_A_PLAN if self.backend.emulator else _USUAL_SECONDS_A_PLAN
+        return seconds > max(self.half_of_run, a_plan, _seconds_for(cases, a_plan))
+
+
+def _seconds_for(cases: Sequence[Case], seconds_a_plan: float) -> float:
+    plans = sum(case.copies + int(case.variant("leak") or 0) for case in cases)
+    elements = sum(case.elements * case.copies for case in cases)
+    return seconds_a_plan * plans + elements / _SLOWEST_ELEMENTS_A_SECOND

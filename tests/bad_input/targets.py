@@ -3,7 +3,7 @@
 `python tests/bad_input/targets.py NAME -max_total_time=60` fuzzes one with atheris.
 """
 
-import json
+import shutil
 import sys
 import tempfile
 from contextlib import nullcontext, suppress
@@ -17,28 +17,31 @@ with atheris.instrument_imports(include=["harness", "repro_db"]) if __name__ == 
     from harness.cases.cost import head_of
     from harness.cases.features import features
     from harness.cases.patterns import Filter, gtest_id
-    from harness.cases.selection import Selected
     from harness.cases.surroundings import read_pasted, read_token_file
     from harness.cases.tokens import read_scenario
     from harness.diagnose.known.judging import KnownFailures
-    from harness.diagnose.known.reading import read_known_file
+    from harness.diagnose.known.parsing import read_known_file
     from harness.errors import UsageError
-    from harness.order.log_import import import_log
-    from harness.order.manifest import settings_for
+    from harness.journal.recording import read_recording
+    from harness.journal.stored import read_history
+    from harness.options.request import Request
     from harness.order.minimize import victims_of
-    from harness.order.recording import read_recording
-    from harness.plugin.resuming import earlier_results
-    from harness.report.json_report import case_fields
+    from harness.order.recorded_settings import settings_for_replay
+    from harness.order.replay import step_of
+    from harness.report.comparison import compare
+    from harness.report.comparison_summary import comparison_summary
+    from harness.report.fold import report_of
+    from harness.report.json_file import read_report, write_report
+    from harness.report.merging import Part, merge
     from harness.report.page.writing import render_page
-    from harness.report.saved.comparison import compare
-    from harness.report.saved.merging import merge
-    from harness.report.saved.reading import check_report, load_report
-    from harness.report.saved.summary import comparison_summary, summary
+    from harness.report.summary import summary
+    from harness.results.result import Result, Status
     from harness.runner.budget import Budget
-    from harness.runner.result import Result, Status
     from harness.runner.settings import Settings
+    from harness.session.recording import import_log
 
 SAMPLES = Path(__file__).parent.parent / "samples/format-1"
+JOURNAL = SAMPLES.parent / "release-1.1.0/journal"
 TOKEN = read_scenario("complex_forward_len_4_half_op_batch_1").token
 
 
@@ -69,7 +72,7 @@ def filter_(data, folder):
 
 def known_failures(data, folder):
     known = KnownFailures(read_known_file(str(saved(folder, data))).entries, Identity("a", "1", "cpu"))
-    known.judge(Result("pow2_1D", TOKEN, Status.FAILED, "wrong", ("accuracy",)))
+    known.listing_for(Result("pow2_1D", TOKEN, Status.FAILED, "wrong", ("accuracy",)))
     "".join(known.idle_patterns()).encode()
 
 
@@ -78,35 +81,47 @@ def journal(data, folder):
     saved(folder, manifest, "run.json")
     saved(folder, events, "main.0.jsonl")
     recording = read_recording(folder)
-    for _, entry in victims_of(recording, set()):
-        f"{entry.step} {entry.name} {entry.status}".encode()
-    choice = settings_for(recording, Settings(), backend_was_named=False).backend
+    for _, test in victims_of(recording, set()):
+        f"{step_of(test)} {test.name} {test.status}".encode()
+    choice = settings_for_replay(recording.manifest.settings, Settings(), backend_was_named=False).backend
     assert ":" not in choice.name
     assert (choice.library, choice.launcher, choice.options.get("library")) == (None, (), None)
 
 
+def show(report, folder):
+    """All that `fftcheck report` can do with one."""
+    comparison = compare(read_report(SAMPLES / "report.json"), report)
+    "".join([render_page(report, comparison), *summary(report), *comparison_summary(comparison)]).encode()
+    write_report(folder / "merged.json", merge([Part("input", report)]))
+    read_report(folder / "merged.json")
+
+
+def in_journal(name, data, folder):
+    journal = shutil.copytree(JOURNAL, folder / "journal", dirs_exist_ok=True)
+    saved(journal, data, name)
+    show(report_of(read_history(journal)), folder)
+
+
 def results(data, folder):
-    saved(folder, data, "results.jsonl")
-    for result in earlier_results(folder, [Selected("manual", TOKEN)]):
-        json.dumps(case_fields(Result.from_wire(result.to_wire())), allow_nan=False)
+    in_journal("results.jsonl", data, folder)
+
+
+def events(data, folder):
+    in_journal("events.jsonl", data, folder)
 
 
 def log(data, folder):
-    import_log(str(saved(folder, data)), folder / "imported", 16)
+    import_log(Request(journal=folder / "imported", is_repetition=True), str(saved(folder, data)))
     read_recording(folder / "imported")
 
 
 def report(data, folder):
-    file, sample = load_report(saved(folder, data)), load_report(SAMPLES / "report.json")
-    comparison = compare(sample.report, file.report)
-    "".join([render_page(file.report, comparison), *summary(file.report), *comparison_summary(comparison)]).encode()
-    json.dumps(merged := merge([file]), allow_nan=False)
-    check_report(merged)
+    show(read_report(saved(folder, data)), folder)
 
 
 TARGETS = {
     each.__name__.rstrip("_"): each
-    for each in (token, token_list, filter_, known_failures, journal, results, log, report)
+    for each in (token, token_list, filter_, known_failures, journal, results, events, log, report)
 }
 
 
@@ -125,9 +140,10 @@ def seeds(name):
             read("journal/run.json", "journal/main.0.jsonl"),
             read("foreign-journal/run.json", "foreign-journal/gw0.0.jsonl"),
         ],
-        "results": [read("results.jsonl")],
+        "results": [(JOURNAL / "results.jsonl").read_bytes(), read("results.jsonl")],
+        "events": [(JOURNAL / "events.jsonl").read_bytes() + (JOURNAL / "main.notes.jsonl").read_bytes()],
         "log": [f"[gw1] [ 50%] FAILED suites/a.py::a[{TOKEN}]\n".encode(), b"test_a.py::test_1 PASSED [ 50%]\n"],
-        "report": [read("report.json"), read("report-with-maps.json")],
+        "report": [JOURNAL.with_name("report.json").read_bytes(), read("report.json"), read("report-with-maps.json")],
     }[name]
 
 

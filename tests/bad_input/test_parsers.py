@@ -19,7 +19,7 @@ def test_the_seeds_are_sound(name, tmp_path):
             assert TARGETS[name](seed, tmp_path) is None
 
 
-@pytest.mark.parametrize("name", ["journal", "results", "report"])
+@pytest.mark.parametrize("name", ["journal", "results", "events", "report"])
 def test_any_value_in_any_field_is_read_or_refused(name, tmp_path):
     """Coverage-guided bytes seldom stay valid JSON, so types are swapped here."""
     text = seeds(name)[0].decode().replace("plugins.caching:SharedTable", "fftw")

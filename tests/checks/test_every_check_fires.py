@@ -27,6 +27,10 @@ FAULTS = [
     ("only_once", GAPPED, ["second_execution"], "never written"),
     ("stale", GAPPED, ["second_execution"], "3 of 3 batch entries"),
     ("flip_on_even_calls", GAPPED, ["repeatable"], "1 ULP apart"),
+    ("zeros_change_sign_on_even_calls", f"{GAPPED}_signal_constant", ["repeatable"], "0.0 against"),
+    ("zeros_change_sign_on_even_calls", f"{GAPPED}_signal_zeros", ["repeatable"], "0.0 against"),
+    ("zeros_change_sign_on_even_calls", "real_forward_len_8_double_op_batch_1", ["repeatable"], "imaginary part"),
+    ("zeros_change_sign_on_even_calls", f"{GAPPED}_signal_constant_survivor_last", ["repeatable"], "0.0 against"),
     ("leak_imaginary_edges", "real_inverse_len_8_double_op_batch_1_edges_dirty", ["imaginary_edges"], "8 of 8"),
 ]
 

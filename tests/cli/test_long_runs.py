@@ -9,7 +9,7 @@ import xml.etree.ElementTree as xml
 import pytest
 
 from harness.cases.selection import Criteria, select
-from harness.plugin.choosing import spread_over_suites
+from harness.session.choosing import spread_over_suites
 from support import faulty, forward, tokens, wait_for
 
 THREE = tokens(forward(4), forward(5), forward(6))
@@ -57,7 +57,8 @@ def test_max_time_defers_even_a_hung_case_and_resume_does_the_rest(cli, workers)
     run = ("run", *faulty("hang_later_while_marked", marker=marker), *selection)
     first = cli.reporting(*run, "--max-time", 8)
     counts = first.report["counts"]
-    assert (first.code, counts.keys()) == (0, {"passed", "deferred"})
+    assert (first.code, counts.keys()) == (1, {"passed", "deferred"})
+    assert "may hang" in first.text
     assert re.search(rf"--max-time covered [\d.]+% of the cases \({counts['passed']} of \d+\), in 2 of 2", first.text)
     marker.unlink()
     second = cli.reporting(*run, "--resume")

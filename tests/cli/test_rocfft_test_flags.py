@@ -1,22 +1,30 @@
 import pytest
 
-from harness.cli.rocfft_test_flags import translate
+from harness.cli.parsing import Parser
+from harness.cli.rocfft_test_flags import add_rocfft_test_flags, translate
 from support import SOUND, faulty, forward, full
 
 
 @pytest.mark.parametrize(
-    ("theirs", "ours"),
+    ("theirs", "ours", "pytests"),
     [
-        ("--smoketest -n 2", "--profile=smoke -n 2"),
-        ("--gtest_output=xml", "--junitxml=test_detail.xml"),
-        ("--gtest_output=xml:out/", "--junitxml=out/fftcheck.xml"),
-        ("--gtest_shuffle --gtest_random_seed=4 --gtest_fail_fast", "--case-order=shuffle -x --seed=4"),
-        ("--emulation extended", "--sample=0.02 --emulation_prob=1 --callback_prob=0 --nrand=0"),
-        ("--emulator --test_prob 0.5", "--emulator --test_prob 0.5"),
+        ("--smoketest", {"profile": "smoke"}, []),
+        ("--gtest_output=xml", {}, ["--junitxml=test_detail.xml"]),
+        ("--gtest_output=xml:out/", {}, ["--junitxml=out/fftcheck.xml"]),
+        ("--gtest_shuffle --gtest_random_seed=4 --gtest_fail_fast", {"case_order": "shuffle", "seed": 4}, ["-x"]),
+        ("--emulation extended", {"sample": 0.02, "emulation_prob": 1, "callback_prob": 0, "nrand": 0}, []),
     ],
 )
-def test_translation(theirs, ours):
-    assert translate(theirs.split()).arguments == ours.split()
+def test_translation(theirs, ours, pytests):
+    parser = Parser()
+    add_rocfft_test_flags(parser)
+    translation = translate(parser.parse_args(theirs.split()))
+    assert (translation.options, translation.for_pytest) == (ours, pytests)
+
+
+def test_a_flag_beats_what_another_implies(cli):
+    listing = ("run", "--suite", "1D_hermitian", "--emulation", "quick", "--printtokens")
+    assert (cli(*listing).code, cli(*listing, "--test_prob", 1).code) == (5, 0)
 
 
 def test_upstreams_repro_line_works_as_it_is(cli):

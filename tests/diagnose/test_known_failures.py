@@ -1,21 +1,23 @@
 import xml.etree.ElementTree as xml
 
 import pytest
+from msgspec.structs import replace
 
 from harness.backends.identity import Identity
 from harness.cases.patterns import gtest_id
 from harness.cases.surroundings import read_token_file
 from harness.diagnose.known.judging import KnownFailures
-from harness.diagnose.known.reading import read_known_file
+from harness.diagnose.known.parsing import read_known_file
+from harness.diagnose.known.writing import update_known_failures
 from harness.errors import UsageError
-from harness.runner.result import Result, Status
+from harness.results.result import Activity, Result, Status
 from support import SOUND, faulty, forward, tokens
 
 A, B, C = map(forward, (4, 5, 6))
 SHORT = "complex_forward_len_5_single_op_batch_1"
 GPU = Identity("cufft", "12.0.0", "NVIDIA H100 80GB", "sm_90")
 WRONG = Result("prime_1D", B, Status.FAILED, "accuracy: no", ("accuracy",))
-CRASH = Result("prime_1D", B, Status.CRASHED, "the backend's process died of SIGSEGV (Segmentation fault) while x")
+CRASH = Result("prime_1D", B, Status.CRASHED, "it died", signal="SIGSEGV")
 CLEAN = f"# a comment\n{A}  # first\n\n{B}\n"
 
 
@@ -84,16 +86,29 @@ def test_a_log_gives_only_its_failures(saved, log):
         (f"{B} status=crashed signal=SIGSEGV", CRASH, "xfailed"),
         (f"{B} status=crashed signal=SIGFPE", CRASH, "crashed"),
         (f"{B} status=crashed", WRONG, "failed"),
-        (B, Result("a", B, Status.CRASHED, f"it died while destroying the plan of {A}"), "crashed"),
+        (B, Result("a", B, Status.CRASHED, activity=Activity.DESTROYING, plan=A), "crashed"),
         (B, Result("a", B, Status.ERROR), "error"),
         (B, Result("a", B, Status.PASSED), "xpassed"),
         (f"{B} flaky", Result("a", B, Status.PASSED), "passed"),
         (f"{B} Order-Dependent # needs a live plan", Result("a", B, Status.PASSED), "passed"),
         ("*", Result("a", B, Status.PASSED), "passed"),
+        (f"{B} backend=rocfft, cufft", WRONG, "xfailed"),
+        (f"{B} backend=cufft, rocfft status=crashed", WRONG, "failed"),
+        (f"{B} backend=cufft , mine,  other; status=crashed", WRONG, "failed"),
+        (f"{B} backend=cufft, status=crashed", WRONG, "failed"),
+        (f"{B} backend=cufft,status=crashed", WRONG, "failed"),
+        (f"{B} device='a 100', 'nvidia h100*' status=failed, crashed", CRASH, "xfailed"),
+        (f"{B} backend=cufft, flaky", Result("a", B, Status.PASSED), "passed"),
+        (f"{B} on rocfft backend=rocfft", WRONG, "failed"),
+        (f"{B} only here (backend=cufft).", WRONG, "xfailed"),
+        (f"{B} it dies, Status = crashed", WRONG, "failed"),
+        (f"{B} fails at length=5", WRONG, "xfailed"),
+        (f"{B} # seen with status=crashed", WRONG, "xfailed"),
     ],
 )
 def test_what_an_entry_excuses(saved, line, result, status):
-    assert KnownFailures(read_known_file(saved(line)).entries, GPU).judge(result).status == status
+    listing = KnownFailures(read_known_file(saved(line)).entries, GPU).listing_for(result)
+    assert replace(result, listing=listing).as_listed().status == status
 
 
 @pytest.mark.parametrize(
@@ -110,6 +125,68 @@ def test_what_an_entry_excuses(saved, line, result, status):
 def test_a_mistake_is_refused_with_its_line(saved, content, saying):
     with pytest.raises(UsageError, match=saying):
         read_known_file(saved(content))
+
+
+@pytest.mark.parametrize(
+    ("rest", "limits", "reason", "warning"),
+    [
+        ("status=crashed, known since 6.1", {"status": ("crashed",)}, "known since 6.1", None),
+        ("version=1.0, 1.1, fixed later", {"version": ("1.0", "1.1")}, "fixed later", None),
+        ("backend=a, cufft odd distance", {"backend": ("a", "cufft")}, "odd distance", None),
+        ("backend=a, hangs at times", {"backend": ("a", "hangs")}, "hangs at times", None),
+        ("backend=a, b # why", {"backend": ("a", "b")}, "why", None),
+        ("backend=a # it returns status=5", {"backend": ("a",)}, "it returns status=5", None),
+        ("slow at n=5", {}, "slow at n=5", None),
+        ("on cufft backend=cufft", {"backend": ("cufft",)}, "on cufft backend=cufft", "line 2: backend=cufft stands"),
+        ("# only backend=cufft", {}, "only backend=cufft", "line 2: backend= follows a #"),
+    ],
+)
+def test_where_the_limits_end_and_the_reason_begins(saved, rest, limits, reason, warning):
+    file = read_known_file(saved(f"\n{B} {rest}"))
+    assert (file.entries[0].limits, file.entries[0].reason) == (limits, reason)
+    assert [warning in text for text in file.warnings] == ([True] if warning else [])
+
+
+@pytest.mark.parametrize(
+    ("line", "is_blanket"),
+    [
+        *((line, True) for line in ("*", "- *", "* *", "*/*", "*_*", "* # later", "'*' backend=cufft")),
+        *((line, False) for line in ("'*' status=crashed", "*_half_*", "complex_*", "*-*_double_*", "manual/*")),
+    ],
+)
+def test_a_pattern_that_excuses_everything_is_named(saved, line, is_blanket):
+    warnings = list(KnownFailures(read_known_file(saved(line)).entries, GPU).blanket_patterns())
+    assert ["line 1" in warning for warning in warnings] == [True] * is_blanket
+
+
+def test_the_summary_and_the_report_have_the_files_warnings(cli):
+    (cli.folder / "known.txt").write_text(f"{A} on cufft backend=cufft\n*\n")
+    outcome = cli.reporting("run", *faulty("wrong"), "--token", A, "--known-failures", "known.txt")
+    summary = outcome.text.partition("Random seed")[2]
+    assert (outcome.code, len(outcome.report["warnings"])) == (0, 2)
+    assert "line 1: backend=cufft stands inside the reason" in summary
+    assert "line 2: the known-failure pattern '*' excuses everything" in summary
+
+
+@pytest.mark.parametrize(
+    ("mark", "encoding", "line_end"),
+    [
+        (b"", "utf-8", "\r\n"),
+        (b"\xef\xbb\xbf", "utf-8", "\n"),
+        (b"\xfe\xff", "utf-16-be", "\r\n"),
+        (b"", "cp1252", "\r"),
+    ],
+)
+def test_an_update_changes_only_the_entries(tmp_path, mark, encoding, line_end):
+    path, link = tmp_path / "known.txt", tmp_path / "link.txt"
+    path.write_bytes(mark + line_end.join(["# caf\xe9 \x1b[1m", A, f"{C}  # the last"]).encode(encoding))
+    path.chmod(0o664)
+    link.symlink_to(path)
+    update_known_failures(link, [Result("a", A, Status.PASSED), CRASH], [], GPU)
+    new = f"{B} backend=cufft status=crashed signal=SIGSEGV  # it died"
+    lines = ["# caf\xe9 \x1b[1m", f"{C}  # the last", f"# Seen on {GPU.title}", new, ""]
+    assert path.read_bytes() == mark + line_end.join(lines).encode(encoding)
+    assert (path.stat().st_mode & 0o777, link.is_symlink()) == (0o664, True)
 
 
 def test_write_use_and_update(cli):

@@ -65,8 +65,33 @@ def test_shrink_finds_the_smallest_case_and_what_matters(cli):
     assert "It passes if " in outcome.text
 
 
+@pytest.mark.parametrize("compared_with", [("--repro-processes", 2), ("--repro-db", "bits.db")])
+def test_bits_that_differ_between_any_two_processes_are_shrunk(cli, compared_with):
+    case = ("case", forward(512, batch=3), *faulty("bits_by_process", on="len_512_"), *compared_with)
+    cli(*case)
+    outcome = cli.reporting(*case, "--shrink")
+    assert (outcome.report["shrunk"]["token"], "flaky" in outcome.text) == (forward(512), False)
+
+
+def test_bits_that_differ_only_from_the_database_are_not_called_flaky(cli):
+    case = ("case", forward(8, batch=3), *faulty("flip_on_request"), "--repro-db", "bits.db", "--shrink")
+    cli(*case)
+    assert "Fresh processes agree with each other" in cli(*case, env={"FLIP": "1"}).text
+
+
+def test_a_find_is_reported_though_the_backend_then_cannot_restart(cli):
+    outcome = cli.reporting("fuzz", *faulty("crash_then_never_start", marker=cli.folder / "marker"))
+    assert (outcome.code, sorted(outcome.statuses.values())) == (3, ["crashed", "error"])
+    assert "It could not be shrunk to the end." in outcome.text
+
+
+def test_max_time_ends_a_search_that_hangs(cli):
+    outcome = cli.reporting("fuzz", *faulty("hang"), "--max-time", 8, "--max-elements", 64)
+    assert (outcome.code, "may hang" in outcome.report["troubles"][0]) == (1, True)
+
+
 def test_a_repeated_case_in_a_sequence_executes_the_same_plan(cli):
-    once = full("real_forward_len_128_single_op_batch_1")
+    once = full("real_inverse_len_128_single_op_batch_1")
     backend = zoo("nothing_from_third_execution")
     assert cli("case", f"{once}+{forward(4)}+{once}", *backend).code == 1
     assert cli("case", f"{once}_then_close+{once}", *backend).code == 0

@@ -2,8 +2,7 @@ import sys
 
 import pytest
 
-from harness.order.log_import import import_log
-from harness.order.recording import read_recording
+from harness.order.log_import import read_log
 from support import beside_python
 
 SUITE = """
@@ -121,9 +120,8 @@ def test_a_red_ci_log_is_enough(cli):
 )
 def test_log_lines(tmp_path, log, entries):
     (tmp_path / "log").write_text(log)
-    import_log(str(tmp_path / "log"), tmp_path / "j", 16)
-    (life,) = read_recording(tmp_path / "j").lives
-    assert [(entry.name, entry.status) for entry in life.entries] == entries
+    (order,) = read_log(str(tmp_path / "log")).values()
+    assert list(order.items()) == entries
 
 
 def test_a_log_without_v_is_explained(cli):

@@ -1,10 +1,12 @@
+import signal
+
 import pytest
 
 from harness.cases.selection import Criteria, select
 from harness.cases.tokens import read_case, read_scenario
 from harness.order.rounds import families, plan_rounds
 from plugins.caching import FIELDS
-from support import forward, tokens
+from support import SCRIPTED, forward, tokens
 
 PAIRS = [read_scenario(case.token) for case in select(Criteria(suites=("cache_poisoning",))).cases]
 OMITTED = [name for name in FIELDS if name not in ("lengths", "rest", "domain")]
@@ -48,6 +50,18 @@ def test_last_bits_among_unrelated_cases_are_found_in_linear_time(cli):
     assert (found["victim"], found["polluters"], found["bits_only"]) == (forward(31), [forward(150)], True)
     assert "400 executions in 2 fresh children" in outcome.text
     assert cli.shell(found["command"]).code == 1
+
+
+def test_varying_bits_fail_a_scenario_in_whichever_of_its_cases(cli):
+    backend = ("--backend", "plugins.caching:SharedTable", "--backend-option", "symptom=bits")
+    outcome = cli.reporting("order", "hunt", *backend, "--token", f"{forward(7)}+{forward(5)}")
+    assert (outcome.code, outcome.report["counts"]) == (1, {"failed": 1})
+
+
+def test_an_interrupted_hunt_reports_what_it_has_seen(cli):
+    cli.script({"execute 4": "wrong", "execute 6": "hang"})
+    outcome = cli.stopped(signal.SIGTERM, "order", "hunt", *SCRIPTED, *tokens(*map(forward, (4, 5, 6))))
+    assert (outcome.code, list(outcome.statuses.values())) == (2, ["failed", "passed", "not_run"])
 
 
 def test_fftws_measure_changes_the_bits_of_a_later_estimate(cli):

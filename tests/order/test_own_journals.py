@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from harness.order.recording import read_recording
-from support import SOUND, faulty, forward, tokens, wait_for
+from harness.journal.recording import read_recording
+from support import SCRIPTED, SOUND, faulty, forward, tokens, wait_for
 
 
 def table(**options):
@@ -60,6 +60,12 @@ def test_a_replay_keeps_the_recorded_plan_lifetimes(cli, keep, code):
     assert cli("order", "replay", "j", *table()).code == code
 
 
+def test_a_replay_shows_a_fault_in_destroying_the_last_plans(cli):
+    cli.script({"close 5": "abort"})
+    replay = cli.shell(record(cli, SCRIPTED, [4, 5]).printed_command("order replay"))
+    assert (replay.code, "while destroying the plan of" in replay.text) == (1, True)
+
+
 def test_could_not_reproduce_is_a_verdict(cli):
     record(cli, table(), [5, 7], "--triage-time", 0)
     assert "could not reproduce" in cli("order", "replay", "j", "--backend", SOUND).text
@@ -85,8 +91,8 @@ def test_a_journal_survives_a_kill(cli):
     process.communicate()
     with (cli.folder / "j/main.0.jsonl").open("a") as file:
         file.write('{"event": "res')
-    (life,) = read_recording(cli.folder / "j").lives
-    assert [(entry.name, entry.status) for entry in life.entries] == [
+    (process,) = read_recording(cli.folder / "j").processes
+    assert [(test.name, test.status) for test in process.tests] == [
         (forward(4), "passed"),
         (forward(5), "unfinished"),
     ]

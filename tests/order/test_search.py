@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.order.search import Verdict, ddmin, diagnose
+from harness.order.search import ddmin, diagnose
+from harness.results.order_finding import Verdict
 
 TESTS = list(range(1999))
 

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from harness.order.recording import read_recording
+from harness.journal.recording import read_recording
 from support import faulty, forward, in_own_mounts
 
 SERVER = """
@@ -50,7 +50,7 @@ def test_report_journal_and_database_arrive_at_the_controller(cli, machine):
     assert (outcome.code, outcome.report["counts"]) == (1, {"passed": 27, "crashed": 1})
     recording = read_recording(cli.folder / "journal")
     assert recording.workers == ["gw0", "gw1"]
-    assert sorted(entry.name for life in recording.lives for entry in life.entries) == sorted(cases)
+    assert sorted(test.name for process in recording.processes for test in process.tests) == sorted(cases)
     assert "27 matched" in cli(*run, "--triage-time", 0).text
 
 

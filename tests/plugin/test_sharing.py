@@ -1,6 +1,8 @@
 """Workers share references, memory and GPUs; shards share the cost."""
 
 import json
+import shlex
+import sys
 import threading
 import time
 from collections import defaultdict
@@ -9,9 +11,10 @@ import pytest
 
 from harness.cases.cost import head_of, nanoseconds, shard
 from harness.cases.selection import Criteria, select
+from harness.errors import TimeIsUp
 from harness.memory.allocator import Allocator
-from harness.runner.lease import Lease, TimeIsUp
-from support import SOUND, faulty, forward, tokens, wait_for
+from harness.runner.lease import Lease
+from support import SOUND, faulty, forward, in_own_mounts, tokens, wait_for
 from zoo.fake_device import FakeDevice
 
 
@@ -47,6 +50,49 @@ def test_shards_merge_into_the_whole_run(cli):
     assert "no report of shard 2/2" in cli.reporting("report", "1.json").text
     assert cli("db", "merge", "all.db", "1.db", "2.db").code == 0
     assert "36 rows" in cli("db", "show", "all.db").text
+
+
+def test_shards_of_different_selections_do_not_merge(cli):
+    for index, suite in enumerate(("prime_1D", "1D_hermitian"), 1):
+        cli(
+            "run",
+            "--backend",
+            SOUND,
+            "--suite",
+            suite,
+            "--max-elements",
+            17,
+            f"--shard={index}/2",
+            f"--report={index}.json",
+        )
+    cli.refuses("report", "1.json", "2.json", saying="selection: 36 cases of prime_1D, profile full (hash ")
+
+
+def test_a_token_of_two_suites_may_fall_into_two_shards(cli):
+    (cli.folder / "mine.py").write_text(f"SUITES = dict.fromkeys('ab', ['{forward(8)}'])")
+    for index in (1, 2):
+        cli("run", "--backend", SOUND, "--suite-file", "mine.py", f"--shard={index}/2", f"--report={index}.json")
+    merged = cli.reporting("report", "1.json", "2.json")
+    assert (merged.code, [case["suite"] for case in merged.report["cases"]]) == (0, ["a", "b"])
+
+
+@pytest.mark.parametrize("repeats_selection", [True, False])
+def test_last_failed_and_a_shard_both_apply(cli, repeats_selection):
+    """A case keeps its shard, though the first shard's run has meanwhile cleared its own failures."""
+    cases = tokens(*map(forward, range(4, 12)))
+    failed = set(cli.reporting("run", *faulty("wrong"), *cases, "--triage-time=0").statuses)
+    again = ("run", "--backend", SOUND, "--lf", *(cases if repeats_selection else ()))
+    first, second = (cli.reporting(*again, "--shard", f"{index}/2").statuses.keys() for index in (1, 2))
+    assert (first | second, first & second) == (failed, set())
+    assert first
+    assert second
+
+
+def test_auto_takes_as_many_workers_as_a_cgroup_allows(cli):
+    run = shlex.join([sys.executable, "-m", "harness", "run", "--backend", SOUND, *tokens(*map(forward, range(4, 40)))])
+    limit = "mount -t tmpfs none /sys/fs/cgroup; echo '100000 100000' > /sys/fs/cgroup/cpu.max"
+    assert cli.shell(shlex.join(in_own_mounts(f"{limit}; {run} -n auto --report r.json"))).code == 0
+    assert {case["worker"] for case in json.loads((cli.folder / "r.json").read_text())["cases"]} == {"gw0"}
 
 
 def test_big_cases_wait_their_turn(cli):

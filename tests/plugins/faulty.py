@@ -107,6 +107,14 @@ class FaultyPlan(Plan):
     def bits_by_process(self):
         self.result *= 1 + 2.0**-23 * np.random.default_rng(os.getpid()).random(self.result.shape)
 
+    def zeros_change_sign_on_even_calls(self):
+        scalars = self.result.view(np.float64)
+        scalars[scalars == 0] *= (-1) ** (self.calls + 1)
+
+    def break_fftcheck(self):
+        """It stands for a bug in the code that serves the next request."""
+        sys.modules["harness.memory.transfer"].Transfer.buffers = None
+
     def write_nothing(self):
         self.result = None
 

@@ -5,7 +5,6 @@ from collections import Counter
 from dataclasses import asdict
 
 from harness.diagnose.clusters import find_clusters
-from harness.report.json_report import empty_report
 from support import forward
 
 HOSTILE = "</script><img src=x onerror=document.title=1><!-- ${x} \ud800 \x1b[2J\x00\x9b\u202e"
@@ -20,7 +19,9 @@ def case(length, status="passed", precision="single", **fields):
 
 def report(*cases, **fields):
     bad, good = ([each["token"] for each in cases if each["status"] == status] for status in ("failed", "passed"))
-    return empty_report() | {
+    return {
+        "format": 1,
+        "version": "1.0.0",
         "backend": BACKEND,
         "counts": dict(Counter(each["status"] for each in cases)),
         "exit_code": int(bool(bad)),

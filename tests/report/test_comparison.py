@@ -1,14 +1,14 @@
 import pytest
 
-from harness.report.saved.comparison import Kind, compare
-from harness.report.saved.reading import check_report
+from harness.report.comparison import Kind, compare
+from harness.report.json_file import report_from_fields
 from support import forward
 
 from .made_up import BACKEND, case, report
 
 
 def kinds(old, new):
-    comparison = compare(check_report(report(*old)), check_report(report(*new)))
+    comparison = compare(report_from_fields(report(*old)), report_from_fields(report(*new)))
     return [kind for kind, changes in comparison.changes.items() if changes]
 
 

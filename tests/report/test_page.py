@@ -1,19 +1,12 @@
 import json
 import shlex
 import shutil
-from dataclasses import replace
 
 import pytest
 
-from harness.backends.identity import Identity
-from harness.order.finding import Demonstration, OrderFinding
-from harness.order.search import Verdict
-from harness.report.commands import Commands
-from harness.report.json_report import report_of
+from harness.report.json_file import report_from_fields
 from harness.report.page.writing import write_page
-from harness.report.record import RunRecord
-from harness.runner.result import Result, Status
-from support import SAMPLES, forward, missing, require
+from support import SAMPLES, forward, missing, require, tokens
 
 from .made_up import BACKEND, HOSTILE_AS_SHOWN, case, hostile_report, report
 
@@ -58,7 +51,7 @@ def show(context, tmp_path):
 
     def open_page(fields=None):
         if fields:
-            write_page(path, fields)
+            write_page(path, report_from_fields(fields))
         page.goto(path.as_uri())
         page.wait_for_selector("#verdict")
         return page
@@ -147,16 +140,13 @@ def test_hostile_text_stays_text(show):
     assert page.get_attribute("meta[http-equiv]", "content").startswith("default-src 'none'; script-src 'sha256-")
 
 
-def test_a_record_renders_as_it_is_in_memory(show):
-    finding = OrderFinding(
-        forward(8), Verdict.ORDER_DEPENDENT, (forward(4),), True, demonstration=Demonstration.SCENARIO
-    )
-    record = RunRecord(Identity("fftw", "3", "cpu"), Commands(("--backend", "fftw")), findings=[finding])
-    assert show(report_of(record)).inner_text("h1") == "FAILED fftw 3 on cpu"
-    crash = Result("manual", forward(8), Status.CRASHED, "SIGSEGV", ("execute",))
-    page = show(report_of(replace(record, results=[crash])))
+def test_a_live_run_renders_its_order_finding(show, cli):
+    backend = ("--backend", "plugins.caching:SharedTable", "--backend-option", "symptom=crash")
+    cli("run", *backend, *tokens(forward(5), forward(7)), "--html", "page.html")
+    page = show()
+    assert page.inner_text("h1") == "FAILED sound 1.0 on cpu"
     assert "The polluter's plan must be alive." in page.inner_text("#order")
-    assert copied(page, "#order .copy") == f"fftcheck case {forward(4)}+{forward(8)} --backend fftw"
+    assert copied(page, "#order .copy") == shlex.join(["fftcheck", "case", f"{forward(5)}+{forward(7)}", *backend])
     assert page.inner_text("#clusters .command code") == page.inner_text("#order .command code")
     assert page.inner_text("tr.case .tag") == "crashed"
 

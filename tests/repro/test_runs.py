@@ -80,6 +80,23 @@ def test_repro_only_rows_are_marked_until_they_are_verified(cli):
     assert "1 row, 1 checked for accuracy" in cli("db", "show", "bits.db").text
 
 
+def test_the_last_line_says_when_nothing_was_compared(cli):
+    run = ("run", "--backend", SOUND, "--repro-only", *DB)
+    first = cli.reporting(*run, *FIVE)
+    assert (first.code, "but nothing was compared" in first.text.splitlines()[-1]) == (0, True)
+    assert "but nothing was compared" in cli("report", "report.json").text.splitlines()[-1]
+    assert "1 of those that passed were compared with nothing" in cli(*run, *FIVE, "--token", forward(4)).text
+    assert cli(*run, *FIVE).text.splitlines()[-1] == "PASSED: 5 passed; sound 1.0 on cpu"
+    assert "nothing was compared" in cli("case", forward(8), "--backend", SOUND, "--fftw_compare", "false").text
+
+
+def test_a_run_with_a_database_raises_no_warning(cli):
+    """scripts/test runs this on Python 3.12.3 too, whose sqlite3 warns of more than any other."""
+    for word in ("stored", "matched"):
+        outcome = cli("run", "--backend", SOUND, *FIVE, *DB, "-W", "error", env={"PYTHONWARNINGS": "error"})
+        assert (outcome.code, f"5 {word}" in outcome.text, "Warning" in outcome.text) == (0, True, False)
+
+
 def test_require_fails_without_a_baseline_and_writes_nothing(cli):
     cli.refuses("run", "--backend", SOUND, *FIVE, *DB, "--repro-require", saying="bits.db does not exist")
     cli("run", "--backend", SOUND, *FIVE, *DB)

@@ -1,9 +1,16 @@
+import os
 import signal
+import time
 from pathlib import Path
 
 import pytest
 
-from support import SOUND, faulty, forward, running, tokens, wait_for
+from harness.cases.selection import Selected
+from harness.kernels.screen import Screen
+from harness.report.evidence import Watcher
+from harness.runner.runner import Runner
+from harness.runner.settings import BackendChoice, Settings
+from support import SCRIPTED, SOUND, faulty, forward, full, running, tokens, wait_for
 
 THREE = tokens(forward(4), forward(5), forward(6))
 
@@ -31,6 +38,60 @@ def test_a_hang_in_c_costs_one_case(cli, workers):
     )
     assert outcome.code == 1
     assert outcome.statuses == {forward(4): "passed", forward(5): "timeout", forward(6): "passed"}
+
+
+def test_how_a_case_died_is_in_fields(cli):
+    cli.script({"close 4": "abort"})
+    _, case = cli.reporting(
+        "run", *SCRIPTED, *tokens(forward(4), forward(5)), "--keep-plans", 1, "--triage-time", 0
+    ).report["cases"]
+    assert (case["signal"], case["activity"], case["plan"]) == ("SIGABRT", "destroying", forward(4))
+
+
+def test_a_run_that_is_stopped_and_continued_has_no_timeout(cli):
+    cli.script({"execute 5": "sleep 0.4"})
+    process = cli.start("run", *SCRIPTED, *THREE, "--case-timeout", 2, start_new_session=True)
+    wait_for((cli.folder / "acted.log").exists)
+    os.killpg(process.pid, signal.SIGSTOP)
+    time.sleep(3)
+    os.killpg(process.pid, signal.SIGCONT)
+    assert "PASSED: 3 passed" in process.communicate()[0]
+
+
+def test_a_fault_of_fftcheck_in_the_child_is_an_error(cli):
+    outcome = cli.reporting("run", *faulty("break_fftcheck", on="len_5_"), *THREE)
+    assert (outcome.code, list(outcome.statuses.values())) == (3, ["passed", "error", "passed"])
+    assert "fftcheck itself failed, in the backend's process" in outcome.text
+
+
+@pytest.mark.parametrize(
+    ("broken", "status"), [("harness.backends.pocketfft._joined", "error"), ("numpy.fft.fftn", "failed")]
+)
+def test_a_built_in_backend_tells_its_own_fault_from_its_librarys(monkeypatch, broken, status):
+    monkeypatch.setattr(broken, lambda *_: 1 / 0)
+    runner = Runner(Settings(BackendChoice("pocketfft", in_process=True)))
+    result = runner.run(Selected("manual", forward(8)))
+    runner.close()
+    assert (result.status, "ZeroDivisionError" in result.message) == (status, True)
+
+
+def test_a_witness_does_not_change_how_a_case_is_executed(monkeypatch):
+    screened, is_clean = [], Screen.is_clean
+    monkeypatch.setattr(Screen, "is_clean", lambda *given: screened.append(given[3:5]) or is_clean(*given))
+    case = Selected("manual", full("real_forward_len_8_single_op_batch_2_ostride_2_HI"))
+    runner, watcher = Runner(Settings(BackendChoice(SOUND))), Watcher(6, None)
+    plain, watched = runner.run(case), runner.run(case, watcher)
+    runner.close()
+    assert (len(screened), screened[:4], watched.output_hash) == (8, screened[4:], plain.output_hash)
+    assert "flat output buffer 0" in watcher.take()[0]
+
+
+def test_a_dump_that_cannot_be_written_fails_the_run_and_not_the_case(cli):
+    (cli.folder / "arrays").mkdir()
+    (cli.folder / "arrays" / forward(8)).touch()
+    outcome = cli.reporting("case", forward(8), "--backend", SOUND, "--dump", "arrays")
+    assert (outcome.code, outcome.report["counts"]) == (1, {"passed": 1})
+    assert "--dump arrays cannot be written" in outcome.text
 
 
 def test_a_flood_of_output_is_cut_to_its_end(cli):

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.order.recording import read_lives
+from harness.journal.recording import read_processes
 from support import SOUND, faulty, forward, in_own_mounts, tokens, wait_for
 
 KILLS = int(os.environ.get("FFTCHECK_KILLS", 4))
@@ -48,7 +48,7 @@ def pick(target, controller, mark, chance):
 def check_files(folder):
     with closing(sqlite3.connect(folder / "bits.db")) as database:
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-    assert read_lives(folder / "journal", tokens=True)
+    assert read_processes(folder / "journal", is_foreign=False)
 
 
 @pytest.mark.parametrize("number", range(KILLS))

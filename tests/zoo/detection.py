@@ -59,8 +59,10 @@ def _fails_upstream(case, result):
         return True
     if "imaginary_edges" in dict(result.properties):
         return True
-    if result.errors is None or {"padding_unread", "scratch_unread"} & set(result.failed_checks) or case.size == 1:
+    if result.output_hash is None or {"padding_unread", "scratch_unread"} & set(result.failed_checks) or case.size == 1:
         return False
+    if result.pooled_l2 is None:  # the output is not finite
+        return True
     epsilon = ROCFFT_TEST_EPSILONS[case.precision]
-    within = result.errors.pooled_linf <= epsilon * math.log(case.size)
-    return not (within and result.errors.pooled_l2 <= epsilon * math.sqrt(math.log2(case.size)))
+    within = result.pooled_linf <= epsilon * math.log(case.size)
+    return not (within and result.pooled_l2 <= epsilon * math.sqrt(math.log2(case.size)))

@@ -9,8 +9,7 @@ from harness.cases.catalog import MANUAL
 from harness.cases.selection import Selected
 from harness.cases.tokens import read_case
 from harness.diagnose.doctor.diagnosis import Diagnosis, Owner
-from harness.runner.connection import ChildLost, Refusal
-from harness.runner.result import Status
+from harness.results.result import Status
 from harness.runner.runner import Runner
 
 _CHILD_TESTS = {
@@ -22,10 +21,7 @@ _CHILD_TESTS = {
 
 def examine_backend(runner: Runner, host_is_sound: bool) -> Iterator[Diagnosis]:
     """Nobody is blamed for what follows from another's fault."""
-    try:
-        faults = runner.examine()
-    except (ChildLost, Refusal) as error:
-        faults = {"copies": str(error)}
+    faults = runner.examine()
     if "disagree" in runner.identity.why_no_device_kernels:
         faults["kernels"] = runner.identity.why_no_device_kernels
     for key, (test, owner) in _CHILD_TESTS.items():

@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import fnmatch
-import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
 
 from harness.backends.identity import Identity
 from harness.cases.patterns import Filter, gtest_id
 from harness.cases.scenario import JOINER
-from harness.runner.result import Result, Status
+from harness.cases.selection import Selected
+from harness.cases.tokens import read_case
+from harness.results.result import Activity, Result, Status
 
 PLACES = ("backend", "version", "device")
 SYMPTOMS = ("status", "checks", "signal")
 MARKS = ("flaky", "order-dependent")
-_SIGNAL = re.compile(r"the backend's process died of (\w+)")
-_WHILE_DESTROYING = re.compile(r" while destroying the plan of (\S+)")
+# Cases with as little in common as cases can have. A pattern that takes them all takes any.
+_UNLIKE_CASES = (
+    ("manual", "complex_forward_len_8_single_op_batch_1"),
+    ("pow3_2D", "real_inverse_len_3_9_double_ip_batch_2_ioffset_1_1_ooffset_2_2_scale"),
+    ("callback", "complex_inverse_len_5_7_11_half_ip_batch_6_istride_4_CP_ostride_4_CP"),
+)
 
 
 @dataclass(eq=False)
@@ -32,6 +39,9 @@ class Entry:
     def place(self) -> str:
         return f"{self.file}, line {self.line}"
 
+    def limit(self, key: str, values: Iterable[str]) -> None:
+        self.limits[key] = (*self.limits.get(key, ()), *values)
+
     def applies_to(self, identity: Identity) -> bool:
         names = {
             "backend": [identity.name],
@@ -44,20 +54,29 @@ class Entry:
             if key in self.limits
         )
 
-    def matches(self, result: Result) -> bool:
+    def matches(self, case: Selected) -> bool:
         assert self.pattern
-        return self.pattern.matches((gtest_id(*result.selected) if "/" in self.subject else result.token).lower())
+        return self.pattern.matches((gtest_id(*case) if "/" in self.subject else case.token).lower())
+
+    @property
+    def excuses_everything(self) -> bool:
+        if not self.limits.keys().isdisjoint(SYMPTOMS):
+            return False
+        return all(map(self.matches, _unlike_cases()))
 
     def excuses(self, result: Result) -> bool:
         """Only the failure that it describes, and never one that another case's plan caused."""
-        other = _WHILE_DESTROYING.search(result.message.partition("\n")[0])
-        if other and other[1].rstrip(")") not in result.token.split(JOINER):
+        if result.activity is Activity.DESTROYING and result.plan not in result.token.split(JOINER):
             return False
-        return all(set(found) <= set(self.limits.get(key, found)) for key, found in symptoms_of(result).items())
+        symptoms = {
+            "status": [result.status],
+            # A crash has no failed check, so it stands in for one: an entry for checks does not excuse it.
+            "checks": result.failed_checks if result.status is Status.FAILED else [result.status],
+            "signal": [(result.signal or "none").lower()],
+        }
+        return all(set(found) <= set(self.limits.get(key, found)) for key, found in symptoms.items())
 
 
-def symptoms_of(result: Result) -> dict[str, tuple[str, ...]]:
-    """A crash has no failed check, so it stands in for one: an entry for checks does not excuse it."""
-    signal = _SIGNAL.match(result.message)
-    checks = result.failed_checks if result.status is Status.FAILED else (result.status,)
-    return {"status": (result.status,), "checks": checks, "signal": (signal[1].lower() if signal else "none",)}
+@cache
+def _unlike_cases() -> list[Selected]:
+    return [Selected(suite, read_case(token).token) for suite, token in _UNLIKE_CASES]

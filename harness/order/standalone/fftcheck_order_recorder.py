@@ -19,7 +19,7 @@ from typing import Any
 import pytest
 
 SERIAL = "main"
-JOB = json.loads(Path(os.environ["FFTCHECK_ORDER_JOB"]).read_text())
+JOB = json.loads(Path(os.environ["FFTCHECK_ORDER_JOB"]).read_bytes())
 # As the user set them: the suite's conftest.py may change them later.
 ENVIRONMENT = {
     name: value

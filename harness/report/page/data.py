@@ -3,25 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from msgspec import to_builtins
 
 from harness.checks.limits import COHERENT_SIGNALS, LIMITS
+from harness.printable import printable, printable_lines
 from harness.report import wording
-from harness.report.printable import printable, printable_lines
-from harness.report.saved.comparison import Comparison
-from harness.report.saved.reading import SavedCase, SavedReport
-from harness.report.statuses import fails_run
+from harness.report.commands import Commands, quoted, stored_command
+from harness.report.comparison import Comparison
+from harness.report.model import Report
+from harness.results.result import Result, Status
 
-_ABSENT = "absent"  # the status of a case that only the old report has
+_ABSENT = Status("absent")  # of a case that only the old report has
 
 
-def page_data(report: SavedReport, comparison: Comparison | None) -> dict[str, Any]:
-    commands = wording.CaseCommands(report)
+def page_data(report: Report, comparison: Comparison | None) -> dict[str, Any]:
     changes = [(kind, each) for kind, own in comparison.changes.items() for each in own] if comparison else []
-    cases = [*report.cases, *(SavedCase(change.token, _ABSENT) for _, change in changes if not change.new)]
+    cases = [*report.cases, *(Result("", change.token, _ABSENT) for _, change in changes if not change.new)]
     changed = {change.token: (kind, printable(str(change))) for kind, change in changes}
     head = {
         "verdict": wording.verdict(report.outcome),
@@ -30,17 +30,17 @@ def page_data(report: SavedReport, comparison: Comparison | None) -> dict[str, A
         "labels": wording.labels(report),
         "isForeign": report.backend is None,
         "counts": list(report.counts.items()),
-        "failing": [status for status in report.counts if fails_run(status)],
+        "failing": [status for status in report.counts if Status(status).fails_run],
         "troubles": report.troubles,
         "warnings": report.warnings,
         "facts": list(_facts(report)),
-        "command": {"start": commands.start, "end": commands.end, "baseline": commands.baseline},
+        "command": _command_parts(Commands.of(report)),
         "limits": _limits(report),
         "coherentSignals": COHERENT_SIGNALS,
-        "clusters": list(map(asdict, report.clusters)),
-        "properties": list(map(asdict, report.properties)),
+        "clusters": to_builtins(report.clusters),
+        "properties": to_builtins(report.properties),
         "findings": [
-            asdict(each) | {"facts": wording.finding_facts(each), "command": wording.finding_command(each)}
+            to_builtins(each) | {"facts": wording.finding_facts(each), "command": stored_command(each)}
             for each in report.findings
         ],
         "comparison": comparison and _comparison(comparison),
@@ -51,12 +51,19 @@ def page_data(report: SavedReport, comparison: Comparison | None) -> dict[str, A
     }
 
 
-def _columns(cases: Sequence[SavedCase], report: SavedReport, changed: dict[str, tuple]) -> dict[str, list]:
+def _command_parts(commands: Commands) -> dict[str, str]:
+    """A case's command is `start`, its token and `end`; and then `baseline`, if its bits have changed."""
+    if commands.is_foreign:
+        return {"start": "pytest", "end": "", "baseline": ""}
+    return {"start": "fftcheck case", "end": quoted(commands.arguments), "baseline": quoted(commands.baseline)}
+
+
+def _columns(cases: Sequence[Result], report: Report, changed: dict[str, tuple]) -> dict[str, list]:
     """By column, since like values side by side compress best."""
     passes_if = report.fuzz.passes_if if report.fuzz else {}
     texts = {"token": "token", "status": "status", "suite": "suite", "worker": "worker", "shape": "error_shape"}
     return {
-        **{key: [printable(getattr(case, name)) for case in cases] for key, name in texts.items()},
+        **{key: [printable(getattr(case, name) or "") for case in cases] for key, name in texts.items()},
         **{name: [_rounded(getattr(case, name)) for case in cases] for name in ("l2", "linf", "c", "seconds")},
         "message": [printable_lines(case.message) for case in cases],
         "checks": [list(map(printable, case.failed_checks)) for case in cases],
@@ -70,7 +77,7 @@ def _rounded(value: float | None) -> float | None:
     return value and float(f"{min(value, 1e308):.3g}")
 
 
-def _limits(report: SavedReport) -> list[dict[str, Any]]:
+def _limits(report: Report) -> list[dict[str, Any]]:
     return [
         {
             "precision": precision,
@@ -82,7 +89,7 @@ def _limits(report: SavedReport) -> list[dict[str, Any]]:
     ]
 
 
-def _facts(report: SavedReport) -> Iterator[tuple[str, str]]:
+def _facts(report: Report) -> Iterator[tuple[str, str]]:
     backend, replay = report.backend, report.replay
     facts = {
         "fftcheck": report.version,
@@ -106,7 +113,7 @@ def _comparison(comparison: Comparison) -> dict[str, Any]:
         "shared": comparison.shared,
         "stillFailing": comparison.still_failing,
         "kinds": [
-            {"kind": kind, "count": len(changes), "clusters": list(map(asdict, comparison.clusters.get(kind, ())))}
+            {"kind": kind, "count": len(changes), "clusters": to_builtins(comparison.clusters.get(kind, []))}
             for kind, changes in comparison.changes.items()
         ],
     }

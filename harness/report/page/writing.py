@@ -11,25 +11,24 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from harness.output_files import write_text
 from harness.report import wording
-from harness.report.files import write_whole
+from harness.report.comparison import Comparison
+from harness.report.model import Report
 from harness.report.page.data import page_data
-from harness.report.printable import printable
-from harness.report.saved.comparison import Comparison
-from harness.report.saved.reading import SavedReport, check_report
 
 _ASSETS = Path(__file__).with_name("assets")
 _SCRIPTS = ("elements.js", "cases.js", "evidence.js", "plot.js", "table.js", "sections.js", "main.js")
 
 
-def write_page(path: Path, report: dict[str, Any]) -> None:
-    write_whole(path, render_page(check_report(report | {"cases": list(report["cases"])})))
+def write_page(path: Path, report: Report, comparison: Comparison | None = None) -> None:
+    write_text(path, render_page(report, comparison))
 
 
-def render_page(report: SavedReport, comparison: Comparison | None = None) -> str:
+def render_page(report: Report, comparison: Comparison | None = None) -> str:
     style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
     return Template(_asset("page.html")).substitute(
-        title=html.escape(printable(wording.last_line(report))),
+        title=html.escape(wording.last_line(report)),
         style=style,
         style_hash=_policy_hash(style),
         script=script,

@@ -5,12 +5,13 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
 
-from harness.backends.protocol import Backend, LibraryError
+from harness.backends.protocol import LibraryError
 from harness.cases.case import Case
 from harness.cases.variants import VARIANTS
 from harness.memory.device import DeviceBuffer, DeviceSpace, Streams
@@ -18,13 +19,24 @@ from harness.memory.device import DeviceBuffer, DeviceSpace, Streams
 R = TypeVar("R")
 
 
+@dataclass(frozen=True)
+class Library:
+    """A started backend."""
+
+    backend: Any
+    space: DeviceSpace | None
+    call: Callable[[], AbstractContextManager[None]]  # goes around each call of the backend, to settle the blame
+
+
 class Copies:
-    def __init__(self, backend: Backend, space: DeviceSpace | None, case: Case) -> None:
-        self.case, self._backend, self._space = case, backend, space
-        self._plans = [self._make_plan()] if case.variant("plans") else self._for_each(lambda _: self._make_plan())
+    def __init__(self, library: Library, case: Case) -> None:
+        self.case, self._library, self._space = case, library, library.space
+        with library.call():
+            is_shared = case.variant("plans")
+            self._plans = [self._make_plan()] if is_shared else self._for_each(lambda _: self._make_plan())
+            self.work_bytes = max(int(getattr(plan, "work_bytes", 0)) for plan in self._plans)
         self._streams = [self._stream_space.create_stream() for _ in self._plans] if case.variant("streams") else []
-        self.work_bytes = max(int(getattr(plan, "work_bytes", 0)) for plan in self._plans)
-        self.uses_default_stream = bool(getattr(backend, "uses_default_stream", False))
+        self.uses_default_stream = bool(getattr(library.backend, "uses_default_stream", False))
         self._first_output = 0 if case.in_place else case.input.buffer_count
         self.data_buffers = self._first_output + case.output.buffer_count
 
@@ -35,21 +47,21 @@ class Copies:
         return self._space
 
     def _make_plan(self) -> Any:
-        case = self.case
+        case, backend = self.case, self._library.backend
         if survivor := case.variant("survivor"):
-            plans = [self._backend.plan(case) for _ in VARIANTS["survivor"].values]
+            plans = [backend.plan(case) for _ in VARIANTS["survivor"].values]
             kept = plans.pop(VARIANTS["survivor"].values.index(survivor))
             for plan in plans:
                 plan.close()
             return kept
         if case.variant("reuse") == "refusal":  # both a plan that has refused a call, and a plan made after one
-            earlier = self._backend.plan(case)
+            earlier = backend.plan(case)
             _provoke_error(earlier)
-            plan = self._backend.plan(case)
+            plan = backend.plan(case)
             earlier.close()
             _provoke_error(plan)
             return plan
-        return self._backend.plan(case)
+        return backend.plan(case)
 
     def _for_each(self, action: Callable[[int], R]) -> list[R]:
         """On threads that start together; or in turn, with no waiting between one stream and the next."""
@@ -98,11 +110,13 @@ class Copies:
         if buffers[self.data_buffers :]:
             extras["work"] = buffers[self.data_buffers]
         inputs, outputs = buffers[: self.case.input.buffer_count], buffers[self._first_output : self.data_buffers]
-        self._plans[number % len(self._plans)].execute(inputs, outputs, **extras)
+        with self._library.call():
+            self._plans[number % len(self._plans)].execute(inputs, outputs, **extras)
 
     def close(self) -> None:
-        for plan in self._plans:
-            plan.close()
+        with self._library.call():
+            for plan in self._plans:
+                plan.close()
         while self._streams:
             self._stream_space.destroy_stream(self._streams.pop())
 

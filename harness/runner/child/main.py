@@ -1,12 +1,12 @@
-"""The child's main loop: one JSON request a line, one JSON reply a line."""
+"""The child's main loop. messages.py describes the protocol."""
 
-import json
 import os
 import socket
 import sys
 
 from harness.memory.arena import Arena
-from harness.runner.child.service import Service
+from harness.runner.child.messages import decode_request, encode
+from harness.runner.child.service import Service, own_fault
 
 
 def serve(channel_fd: int, arena_fd: int) -> None:
@@ -15,8 +15,11 @@ def serve(channel_fd: int, arena_fd: int) -> None:
     service = Service(Arena(arena_fd))
     with socket.socket(fileno=channel_fd) as channel, channel.makefile("rb") as requests:
         for line in requests:
-            operation, *arguments = json.loads(line)
-            channel.sendall(json.dumps(service.handle(operation, arguments)).encode() + b"\n")
+            try:
+                answer = b"".join(map(encode, service.answer(decode_request(line))))
+            except Exception:  # if it ended the process, it would look like a crash of the library
+                answer = encode(own_fault())
+            channel.sendall(answer)
 
 
 def main() -> None:

@@ -2,30 +2,38 @@
 
 from __future__ import annotations
 
+import os
 import re
 import traceback
-from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
 
 from harness.backends.kernel_compiler import device_kernels
 from harness.backends.library_files import mapped_files
-from harness.backends.protocol import LibraryError
-from harness.backends.registry import start_backend
+from harness.backends.loaded_code import CodeWatch, changed_files
+from harness.backends.protocol import LibraryError, library_call
+from harness.backends.registry import is_plug_in, start_backend
 from harness.cases.tokens import read_valid_case
 from harness.errors import UsageError
-from harness.kernels.walk import Mode
-from harness.memory.arena import Arena, Region
+from harness.memory.arena import Arena
 from harness.memory.device import DeviceError, DeviceSpace, RunsKernels
 from harness.memory.transfer import Transfer
-from harness.runner.child.copies import Copies
+from harness.printable import encodable
+from harness.runner.child import messages
+from harness.runner.child.copies import Copies, Library
 from harness.runner.child.device_screening import DeviceScreening
 from harness.runner.child.examination import examine_child
 from harness.runner.child.growth import measure_growth
+from harness.runner.child.messages import Cause, Done, Refused, Reply, Request
 
 _RUNTIME_FILE = re.compile(r"/lib(amdhip64|hiprtc|hsa-runtime64|amd_comgr|cuda|cudart|nvrtc|nvJitLink|OpenCL)\.so")
-_read_case = lru_cache(maxsize=4)(read_valid_case)
+_read_case = lru_cache(maxsize=4)(read_valid_case)  # a case is asked about, and then planned
+
+
+def own_fault() -> Refused:
+    """For the exception that is being handled."""
+    return Refused(Cause.FFTCHECK, encodable(traceback.format_exc().strip()))
 
 
 class Service:
@@ -33,101 +41,106 @@ class Service:
         self._arena = arena
         self._space: DeviceSpace | None = None
         self._plans: dict[int, Copies] = {}
+        self._code: CodeWatch | None = None
+        self._has_executed = False
 
-    def handle(self, operation: str, arguments: Sequence[Any]) -> list[Any]:
-        """["ok", value], or [the kind of error, its message]."""
-        kind, value = self._attempt(operation, arguments)
-        if kind == "library" and self._space:
-            try:
-                self._space.synchronize()
-            except DeviceError as error:  # a fault from any earlier call makes every later one fail
-                return ["device", f"{value}; the device is lost: {error}"]
-        return [kind, value]
+    def answer(self, request: Request) -> list[Reply]:
+        """The reply, and before it any news of code that was loaded."""
+        reply = self._attempt(request)
+        if not self._code:
+            return [reply]
 
-    def _attempt(self, operation: str, arguments: Sequence[Any]) -> list[Any]:
+        # A library that loads its parts late mostly does so for its first execution.
+        is_first_execution = not self._has_executed and isinstance(request, messages.Execute | messages.Screen)
+        self._has_executed |= is_first_execution
+        files = self._code.new_files(must_look=is_first_execution or isinstance(request, messages.Finish))
+        return [messages.NewCode(files), reply] if files else [reply]
+
+    def _attempt(self, request: Request) -> Reply:
         try:
-            return ["ok", getattr(self, operation)(*arguments)]
+            return self._serve(request) or Done()
         except MemoryError as error:
-            return ["memory", str(error) or "out of memory"]
+            return Refused(Cause.MEMORY, encodable(str(error) or "out of memory"))
         except DeviceError as error:
-            return ["device", str(error)]
+            return Refused(Cause.DEVICE, encodable(str(error)))
         except (LibraryError, UsageError) as error:
-            return ["library", str(error)]
-        except Exception as error:
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            return ["library", f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})"]
+            return self._refusal_by_library(encodable(str(error)))
+        except Exception:
+            return own_fault()
 
-    def start(
-        self, name: str, options: dict[str, str], library: str | None, emulated: bool, is_watched: bool
-    ) -> dict[str, Any]:
-        """A watched child runs under a tool that checks each allocation's bounds."""
-        self._backend, self._space, identity = start_backend(name, options, library, emulated)
-        reuses = isinstance(self._space, RunsKernels) and not (emulated or is_watched)
+    def _refusal_by_library(self, message: str) -> Refused:
+        try:
+            if self._space:
+                self._space.synchronize()
+        except DeviceError as error:  # a fault from any earlier call makes every later one fail
+            return Refused(Cause.DEVICE, f"{message}; the device is lost: {error}")
+        return Refused(Cause.LIBRARY, message)
+
+    def _serve(self, request: Request) -> Reply | None:
+        match request:
+            case messages.Execute(handle, regions):
+                plans = self._plans[handle]
+                with self._transfer.buffers(regions, plans.case.precision.dtype) as buffers:
+                    plans.execute(buffers)
+            case messages.Screen():
+                return self._screen(request)
+            case messages.Plan(handle, token, starts_scenario):
+                if starts_scenario:
+                    self._transfer.release(for_good=False)
+                self._plans[handle] = Copies(self._library, _read_case(token))
+                return messages.PlanMade(self._plans[handle].work_bytes)
+            case messages.Destroy(handle):
+                self._plans.pop(handle).close()
+            case messages.Ask(token):
+                return self._ask(token)
+            case messages.FetchOutput(output_at):
+                self._screening.fetch_output(output_at)
+            case messages.Upload(regions):
+                self._transfer.put(regions)
+            case messages.Download(regions):
+                self._transfer.fetch(regions)
+            case messages.ReleaseBuffers():
+                self._transfer.release(for_good=True)
+            case messages.MeasureGrowth(handle, regions):
+                case = self._plans[handle].case
+                with self._transfer.buffers(regions, case.precision.dtype) as buffers:
+                    return messages.Growth(measure_growth(self._library, case, buffers))
+            case messages.Start():
+                return self._start(request)
+            case messages.Examine():
+                return messages.Examined(examine_child(self._space, self._kernels))
+            case messages.ListRuntimeFiles():
+                paths = {encodable(path) for *_, path in mapped_files() if _RUNTIME_FILE.search(path)}
+                return messages.RuntimeFiles(sorted(paths))
+            case messages.CompareCode(recorded):
+                return messages.CodeChanges(list(changed_files(recorded)))
+        return None
+
+    def _start(self, request: messages.Start) -> messages.Started:
+        self._code = CodeWatch() if request.watches_code else None
+        name = os.fsdecode(request.backend)
+        options = {os.fsdecode(key): os.fsdecode(value) for key, value in request.options}
+        library = os.fsdecode(request.library) if request.library else None
+        with library_call():
+            backend, self._space, identity = start_backend(name, options, library, request.emulated)
+        # A built-in backend is fftcheck's own code, and itself marks where it calls its library.
+        self._library = Library(backend, self._space, library_call if is_plug_in(name) else nullcontext)
+
+        reuses = isinstance(self._space, RunsKernels) and not (request.emulated or request.is_launched)
         self._transfer = Transfer(self._arena, self._space, reuses)
-        self._kernels, why_not = device_kernels(self._space, emulated)
-        identity = replace(identity, has_device_kernels=bool(self._kernels), why_no_device_kernels=why_not)
-        return {"identity": identity.to_json(), "may_decline": hasattr(self._backend, "why_unsupported")}
+        self._kernels, why_not = device_kernels(self._space, request.emulated)
+        identity = replace(identity, has_device_kernels=bool(self._kernels), why_no_device_kernels=encodable(why_not))
+        return messages.Started(identity, may_decline=hasattr(backend, "why_unsupported"))
 
-    def examine(self) -> dict[str, str | None]:
-        return examine_child(self._space, self._kernels)
+    def _ask(self, token: str) -> messages.Answer:
+        case = _read_case(token)
+        with self._library.call():
+            reason = self._library.backend.why_unsupported(case)
+        return messages.Answer(encodable(str(reason)) if reason else None)
 
-    def runtime_files(self) -> list[str]:
-        return sorted({path for *_, path in mapped_files() if _RUNTIME_FILE.search(path)})
-
-    def why_unsupported(self, token: str) -> str | None:
-        reason = self._backend.why_unsupported(_read_case(token))  # type: ignore[attr-defined]
-        return str(reason) if reason else None
-
-    def plan(self, handle: int, token: str, starts_scenario: bool) -> int:
-        """Returns the size of the work area that the plan wants from its caller."""
-        if starts_scenario:
-            self._transfer.release(for_good=False)
-        self._plans[handle] = Copies(self._backend, self._space, _read_case(token))
-        return self._plans[handle].work_bytes
-
-    def execute(self, handle: int, regions: list[list[Any]]) -> None:
-        plans = self._plans[handle]
-        with self._transfer.buffers([Region(*region) for region in regions], plans.case.precision.dtype) as buffers:
-            plans.execute(buffers)
-
-    def screen(
-        self,
-        handle: int,
-        regions: list[list[Any]],
-        poisons: list[int],
-        negated: bool,
-        keeps_input: bool,
-        first: dict[str, Any] | None,
-    ) -> dict[str, Any] | None:
-        """A first execution gives its hashes. One that is not clean gives None."""
+    def _screen(self, request: messages.Screen) -> messages.Screened:
         assert self._kernels and self._space
-        if first:
-            plans = self._plans[handle]
+        if request.first:
+            plans = self._plans[request.handle]
             self._screening = DeviceScreening(self._kernels, self._space, self._transfer, self._arena, plans)
-            self._screening.load(first["source"])
-        mode = Mode.GATHER if first else Mode.MATCH_VALUES
-        if not self._screening.execute([Region(*region) for region in regions], poisons, mode, negated, keeps_input):
-            return None
-        if first and first["target"] is not None:
-            self._screening.fetch_output(first["target"])
-        return self._screening.hashes(first["hashed"] if first else ())
-
-    def fetch_output(self, start: int) -> None:
-        self._screening.fetch_output(start)
-
-    def put(self, regions: list[list[Any]]) -> None:
-        self._transfer.put([Region(*region) for region in regions])
-
-    def fetch(self, regions: list[list[Any]]) -> None:
-        self._transfer.fetch([Region(*region) for region in regions])
-
-    def measure_growth(self, handle: int, regions: list[list[Any]]) -> dict[str, list[int]]:
-        case = self._plans[handle].case
-        with self._transfer.buffers([Region(*region) for region in regions], case.precision.dtype) as buffers:
-            return measure_growth(self._backend, self._space, case, buffers)
-
-    def release_buffers(self) -> None:
-        self._transfer.release(for_good=True)
-
-    def close(self, handle: int) -> None:
-        self._plans.pop(handle).close()
+        return self._screening.screen(request)

@@ -1,0 +1,92 @@
+"""Reads known-failure files: entries as people write them, and the failures of pasted logs."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from harness.cases.patterns import Filter
+from harness.cases.surroundings import token_words
+from harness.cases.tokens import read_scenario
+from harness.diagnose.known.entry import Entry
+from harness.diagnose.known.limits import QUOTES, read_limits
+from harness.errors import UsageError
+from harness.results.result import Status
+from harness.text_files import read_text
+
+FORMAT = 1
+HEADING = "# fftcheck known failures, format"
+MAX_PATTERNS = 10_000
+MAX_LINE_CHARACTERS = 1 << 17
+_LEAD = re.compile(rf"(?:[-*\u2022]\s+)?[{QUOTES}]?([^\s{QUOTES},;#]+)[{QUOTES}]?[,;]?")
+_FAILURE_IN_LOG = re.compile(r"\b(?:x?failed|xfail|crashed|timeout)\b(?!=)", re.IGNORECASE)
+_LOG = re.compile(r"(?i:\[ +(?:RUN|OK|FAILED|PASSED) +\])|\[[=-]{10}\]|\b(?:PASSED|FAILED)\b|^={3,} ")
+_VERDICT_AFTER_ID = re.compile(rf"\s+(?:{'|'.join(Status)}|xfail|xpass)\b", re.IGNORECASE)  # as `pytest -v` prints it
+_BARE_ID = re.compile(r"\S+::\S+")
+_OTHER_VERDICT = re.compile(r"\b(?:x?passed|skipped|unsupported|OK)\b", re.IGNORECASE)
+_FROM_A_LOG = "from a log"
+
+
+@dataclass(frozen=True)
+class KnownFile:
+    entries: list[Entry]
+    warnings: list[str]
+
+
+def read_known_file(path: str) -> KnownFile:
+    lines, entries, strange, is_log = read_text(path).splitlines(), [], [], False
+    warnings: list[str] = []
+    for number, raw in enumerate(lines, 1):
+        line = raw.strip()
+        try:
+            if len(line) > MAX_LINE_CHARACTERS:
+                raise UsageError(f"it is over the limit of {MAX_LINE_CHARACTERS:,} characters")
+            if not line.strip(",;") or line.startswith(("#", "//")):
+                _check_format(line)
+            elif entry := _written_entry(line, path, number, warnings) or _logged_entry(line, path, number):
+                entries.append(entry)
+                is_log |= entry.reason == _FROM_A_LOG
+            else:
+                strange.append(number)
+                is_log |= bool(_LOG.search(line))
+        except UsageError as error:
+            raise UsageError(f"{path}, line {number}: {error}") from None
+    if is_log:  # xdist announces each test with its bare id, before any verdict
+        entries = [entry for entry in entries if not _BARE_ID.fullmatch(lines[entry.line - 1].strip())]
+    elif strange:
+        found = lines[strange[0] - 1].strip()[:80]
+        raise UsageError(f"{path}, line {strange[0]}: expected a token, or a pattern with * or ?, but found {found!r}")
+    if sum(bool(entry.pattern) for entry in entries) > MAX_PATTERNS:
+        raise UsageError(f"{path} is over the limit of {MAX_PATTERNS:,} patterns")
+    return KnownFile(entries, warnings)
+
+
+def _check_format(line: str) -> None:
+    found = re.match(rf"{HEADING} ([0-9]{{1,9}})", line, re.IGNORECASE)
+    if found and int(found[1]) > FORMAT:
+        raise UsageError(f"it has format {found[1]}, and this fftcheck reads up to {FORMAT}: upgrade it")
+
+
+def _written_entry(line: str, path: str, number: int, warnings: list[str]) -> Entry | None:
+    """A line that starts with its subject."""
+    if not (lead := _LEAD.match(line)):
+        return None
+    word, rest = lead[1].rstrip(":"), line[lead.end() :]
+    if re.search(r"[*?]", word):
+        if not re.fullmatch(r"[\w*?/.:+-]+", word) or re.fullmatch(r"[*?]{2,}", word):
+            return None
+        entry = Entry(path, number, word, pattern=Filter(word.lower()))
+    elif (words := token_words(word)) and not ("::" in word and _VERDICT_AFTER_ID.match(rest)):
+        entry = Entry(path, number, read_scenario(words[0]).token)
+    else:
+        return None
+    warnings += read_limits(entry, rest)
+    return entry
+
+
+def _logged_entry(line: str, path: str, number: int) -> Entry | None:
+    """gtest's and pytest's lines for a failure, whatever a CI system has put before them."""
+    words = token_words(line) if _FAILURE_IN_LOG.search(line) else []
+    if not words or _OTHER_VERDICT.search(line.partition(" - ")[0]):
+        return None
+    return Entry(path, number, read_scenario(words[0]).token, _FROM_A_LOG)

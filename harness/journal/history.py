@@ -1,0 +1,82 @@
+"""All that a journal says, gathered one record at a time: as a live run writes them, or as they are read back.
+
+One rule here keeps a run from turning green by forgetting. Once a case has blamed the library, no later result that
+does not can take its place.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+from harness.backends.loaded_code import LoadedFile
+from harness.cases.selection import Selected
+from harness.journal.run_events import End, RunEvent, Sitting
+from harness.journal.worker_events import Fault, Loaded, Note, Stall, Trouble
+from harness.results.result import Result, Status
+
+E = TypeVar("E")
+
+
+@dataclass
+class History:
+    folder: Path | None = None
+    selected: list[Selected] | None = None  # None where the cases are not known beforehand, and one may come twice
+
+    # These outlast a sitting. Notes may be read more than once, so each is kept by what it is about.
+    results: dict[Selected, Result] = field(default_factory=dict)  # as they were before known failures judged them
+    unselected_results: list[Result] = field(default_factory=list)
+    noted_faults: dict[Selected, Result] = field(default_factory=dict)
+    troubles: dict[str, None] = field(default_factory=dict)
+    stalls: dict[Stall, None] = field(default_factory=dict)
+    code: dict[LoadedFile, None] = field(default_factory=dict)
+    earlier_seconds: float = 0.0
+
+    sitting: list[RunEvent] = field(default_factory=list)  # the last one's events
+
+    def add_result(self, result: Result) -> None:
+        if self.selected is None:
+            self.unselected_results.append(result)
+            return
+        case = result.selected
+        earlier = self.results.get(case)
+        if earlier and earlier.status.blames_library and not result.status.blames_library:
+            return
+        if earlier and earlier.status is Status.ERROR and result.status is Status.DEFERRED:
+            return  # lack of time does not mend an error
+        if result.status is Status.NOT_RUN:  # so a resumed run withdraws a result that it cannot vouch for
+            self.results.pop(case, None)
+        else:
+            self.results[case] = result
+
+    def add_event(self, event: RunEvent | Note | None) -> None:
+        match event:
+            case None:
+                pass
+            case Fault(result):
+                self.noted_faults[result.selected] = result
+            case Trouble(text):
+                self.troubles[text] = None
+            case Stall():
+                self.stalls[event] = None
+            case Loaded(files):
+                self.code.update(dict.fromkeys(files))
+            case Sitting():
+                self.earlier_seconds += sum(end.seconds for end in self.events(End))
+                self.sitting = [event]
+            case _:
+                self.sitting.append(event)
+
+    def events(self, kind: type[E]) -> list[E]:
+        """Of the last sitting."""
+        return [event for event in self.sitting if isinstance(event, kind)]
+
+    def unsettled_faults(self) -> list[Result]:
+        """Those that a worker saw, and that never came to be a result, since the worker or the session died first."""
+        selected = set(self.selected or ()) if self.noted_faults else set()
+        return [
+            fault
+            for case, fault in self.noted_faults.items()
+            if case in selected and not (case in self.results and self.results[case].status.blames_library)
+        ]

@@ -1,0 +1,118 @@
+"""The session's end of a journal. Each record goes to the folder, if there is one, and into the history."""
+
+from __future__ import annotations
+
+import gzip
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from harness.cases.selection import Selected
+from harness.errors import UsageError
+from harness.journal import release_1_0
+from harness.journal.folder import EVENTS, LOST_FAULT, RESULTS, SELECTION, JournalFolder
+from harness.journal.history import History
+from harness.journal.lines import JournalError, LineFile
+from harness.journal.manifest import Manifest
+from harness.journal.run_events import Mishap, RunEvent
+from harness.journal.stored import read_history, read_notes
+from harness.journal.worker_events import Fault, Note, Recorder, Trouble, WorkerEvent
+from harness.journal.worker_journal import WorkerJournal
+from harness.output_files import write_whole
+from harness.results.result import Result
+
+
+class Journal:
+    """Writing never raises. A record that the disk refuses is still in the history, and the run fails for it."""
+
+    def __init__(self, history: History, folder: JournalFolder | None = None) -> None:
+        """Without a folder it is kept in memory alone, for the commands that cannot be resumed."""
+        self.history, self._folder = history, folder
+        self.path = folder.path.absolute() if folder else None
+        self._results = LineFile(self.path / RESULTS) if self.path else None
+        self._events = LineFile(self.path / EVENTS) if self.path else None
+        self._of_workers: dict[str, WorkerJournal] = {}
+        self._has_failed = False
+
+    @classmethod
+    def begun(cls, folder: JournalFolder, manifest: Manifest, selected: list[Selected] | None) -> Journal:
+        folder.begin(manifest)
+        if selected is not None:
+            _write_selection(folder.path, selected)
+        return cls(History(folder.path.absolute(), selected), folder)
+
+    @classmethod
+    def resumed(cls, folder: JournalFolder, selected: list[Selected]) -> Journal:
+        is_old = release_1_0.wrote(folder.path)
+        journal = cls(read_history(folder.path.absolute(), selected), folder)
+        if is_old:  # from its next event on it is read as a new one, so it gets what those have
+            _write_selection(folder.path, selected)
+            for result in list(journal.history.results.values()):
+                journal.add(result)
+        return journal
+
+    def add(self, result: Result) -> None:
+        try:
+            self._append(self._results, result, is_fault=result.status.blames_library)
+        finally:
+            self.history.add_result(result)
+
+    def write(self, event: RunEvent | WorkerEvent) -> None:
+        """A worker's steps are dropped: they belong in its own files."""
+        if isinstance(event, RunEvent | Note):
+            try:
+                self._append(self._events, event, is_fault=isinstance(event, Fault | Trouble))
+            finally:
+                self.history.add_event(event)
+
+    def _append(self, file: LineFile | None, record: object, is_fault: bool) -> None:
+        try:
+            if file:
+                file.append(record)
+        except JournalError as error:
+            self._note_failure(error, is_fault)
+
+    def _note_failure(self, error: JournalError, is_fault: bool) -> None:
+        if not self._has_failed:
+            self.history.add_event(Mishap(str(error)))
+        self._has_failed = True
+        if is_fault and self.path:
+            with suppress(OSError):
+                (self.path / LOST_FAULT).touch()
+
+    def recorder_for(self, worker: str) -> Recorder:
+        if not self.path:
+            return self
+        if worker not in self._of_workers:
+            self._of_workers[worker] = WorkerJournal(self.path, worker)
+        return self._of_workers[worker]
+
+    def relay(self, worker: str, events: Iterable[WorkerEvent]) -> None:
+        """For a worker that cannot reach the folder."""
+        for event in events:
+            if isinstance(event, Note):
+                self.write(event)
+            elif not self._has_failed:
+                try:
+                    self.recorder_for(worker).write(event)
+                except JournalError as error:
+                    self._note_failure(error, is_fault=False)
+
+    def collect_notes(self) -> None:
+        try:
+            if self.path:
+                read_notes(self.history)
+        except UsageError as error:
+            self.write(Mishap(str(error)))
+
+    def close(self) -> None:
+        for file in (self._results, self._events, *self._of_workers.values()):
+            if file:
+                file.close()
+        if self._folder:
+            self._folder.release()
+
+
+def _write_selection(folder: Path, selected: Sequence[Selected]) -> None:
+    text = "".join(f"{case.suite}\t{case.token}\n" for case in selected)
+    write_whole(folder / SELECTION, [gzip.compress(text.encode(), compresslevel=1)])

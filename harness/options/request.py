@@ -1,0 +1,185 @@
+"""What a user has asked for, as the values that the rest of fftcheck takes. Options that conflict are refused here."""
+
+from __future__ import annotations
+
+import secrets
+import shlex
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from harness.backends.registry import check_name
+from harness.cases.case import Precision
+from harness.cases.catalog import MANUAL
+from harness.cases.patterns import Filter
+from harness.cases.sampling import Odds
+from harness.cases.selection import Criteria, Keyword
+from harness.cases.surroundings import read_pasted, read_token_file
+from harness.cases.user_suites import read_user_suites
+from harness.emulator import installation
+from harness.errors import UsageError
+from harness.options.declared import Group
+from harness.options.sources import Choices
+from harness.repro.baselines import ReproOptions
+from harness.runner.settings import BackendChoice, Settings
+
+_GIB = 2**30
+
+
+@dataclass(frozen=True)
+class Outputs:
+    report: Path | None = None
+    html: Path | None = None
+    known_failures: Path | None = None
+    dump: Path | None = None
+    by_pytest: dict[str, Path] = field(default_factory=dict)  # by option, such as --junitxml
+
+
+@dataclass(frozen=True)
+class Request:
+    settings: Settings = field(default_factory=Settings)
+    backend_was_named: bool = False
+    criteria: Criteria = field(default_factory=Criteria)
+    has_random_seed: bool = False
+    repro: ReproOptions | None = None
+    known_failures: tuple[str, ...] = ()
+    inputs: tuple[Path, ...] = ()  # the other files that it reads, which no output may overwrite
+    outputs: Outputs = field(default_factory=Outputs)
+    verbose: int = 0
+    journal: Path | None = None
+    resume: bool = False
+    is_repetition: bool = False  # of a green run of this very command, whose journal need not be kept
+    max_time: float | None = None
+    max_not_tested: float | None = None
+    triage_seconds: float = 0
+    progress_seconds: float = 0
+    project_keys: tuple[str, ...] = ()  # that pyproject.toml has set
+
+    def repeated(self) -> Request:
+        """For one more run of the same command."""
+        seed = _random_seed() if self.has_random_seed else self.criteria.seed
+        return replace(self, criteria=replace(self.criteria, seed=seed), is_repetition=True)
+
+
+def read_request(choices: Choices) -> Request:
+    def path(name: str) -> Path | None:
+        return Path(choices[name]) if choices[name] else None
+
+    inputs = [*choices["tokens_from"], *choices["suite_file"], *filter(None, [choices["repro_db"]])]
+    return Request(
+        settings=_read_settings(choices),
+        backend_was_named=bool(choices["backend"]),
+        criteria=read_criteria(choices),
+        has_random_seed=choices["seed"] == "random",
+        repro=_read_repro(choices),
+        known_failures=tuple(choices["known_failures"]),
+        inputs=tuple(map(Path, inputs)),
+        outputs=Outputs(path("report"), path("html"), path("write_known_failures"), path("dump")),
+        verbose=choices["fft_verbose"],
+        journal=path("journal"),
+        resume=bool(choices["resume"]),
+        max_time=choices["max_time"],
+        max_not_tested=choices["max_not_tested"],
+        triage_seconds=choices["triage_time"],
+        progress_seconds=choices["progress"],
+        project_keys=tuple(choices.project_table),
+    )
+
+
+def read_backend(choices: Choices) -> BackendChoice:
+    name = choices["backend"] or "auto"
+    check_name(name)
+    if choices["emulator"] and choices["backend"] and name not in installation.BACKENDS:
+        raise UsageError(f"--emulator runs {' or '.join(installation.BACKENDS)}, not {name}")
+    try:
+        launcher = tuple(shlex.split(choices["launcher"] or ""))
+    except ValueError as error:
+        raise UsageError(f"--launcher {choices['launcher']}: {error}") from None
+    if choices["in_process"] and (launcher or choices["repro_processes"] > 1):
+        raise UsageError("--in-process starts no child, so it goes with neither --launcher nor --repro-processes")
+
+    return BackendChoice(
+        name="rocfft" if choices["emulator"] and name == "auto" else name,
+        options=dict(choices["backend_option"]),
+        library=str(Path(choices["library"]).absolute()) if choices["library"] else None,
+        emulator=bool(choices["emulator"]),
+        launcher=launcher,
+        in_process=bool(choices["in_process"]),
+    )
+
+
+def _read_settings(choices: Choices) -> Settings:
+    repro_only = choices["repro_only"] or (choices["filter"] and Filter(choices["filter"]).names_repro_tests)
+    takes_database = Group.BITS in choices.offer.from_project + choices.offer.groups  # a hunt compares bits itself
+    if repro_only and takes_database and not choices["repro_db"] and choices["repro_processes"] == 1:
+        raise UsageError(
+            "--repro-only (or a filter on bitwise_repro) leaves out the reference, so it needs "
+            "--repro-db or --repro-processes to compare with"
+        )
+
+    epsilons = {str(precision): choices[f"{precision}_epsilon"] for precision in Precision}
+    return Settings(
+        backend=read_backend(choices),
+        keep_plans=None if choices["keep_plans"] == "all" else choices["keep_plans"],
+        case_timeout=choices["case_timeout"],
+        host_bytes=int(choices["host_gib"] * _GIB) if choices["host_gib"] else None,
+        device_bytes=int(choices["device_gib"] * _GIB) if choices["device_gib"] else None,
+        with_reference=choices["fftw_compare"] and not repro_only,
+        epsilons={precision: value for precision, value in epsilons.items() if value is not None},
+        fingerprints=bool(choices["repro_db"]),
+        repro_processes=choices["repro_processes"],
+    )
+
+
+def _read_repro(choices: Choices) -> ReproOptions | None:
+    require, label, against = bool(choices["repro_require"]), choices["repro_label"], choices["repro_against"]
+    if choices["repro_db"]:
+        return ReproOptions(Path(choices["repro_db"]), require, label, against)
+    for flag, value in {"--repro-require": require, "--repro-label": label, "--repro-against": against}.items():
+        if value:
+            raise UsageError(f"{flag} needs --repro-db FILE")
+    return None
+
+
+def read_criteria(choices: Choices) -> Criteria:
+    scenarios = [read_pasted(text) for text in choices["token"]]
+    scenarios += [scenario for path in choices["tokens_from"] for scenario in read_token_file(path)]
+    return Criteria(
+        profile=choices["profile"],
+        suites=tuple(choices["suite"]),
+        user_suites=read_user_suites(choices["suite_file"]),
+        filter=choices["filter"],
+        keyword=read_keyword(choices["keyword"]),
+        given=tuple((MANUAL, scenario) for scenario in scenarios),
+        odds=_read_odds(choices),
+        random_cases=choices["nrand"],
+        always=tuple(choices["always"]),
+        max_elements=choices["max_elements"],
+        shard=choices["shard"],
+        seed=_random_seed() if choices["seed"] == "random" else choices["seed"],
+        order=choices["case_order"],
+    )
+
+
+def _random_seed() -> int:
+    return secrets.randbelow(2**31)
+
+
+def _read_odds(choices: Choices) -> Odds | None:
+    odds = {
+        "base": choices["sample"],
+        "emulation": choices["emulation_prob"],
+        "real": choices["real_prob"],
+        "planar": choices["planar_prob"],
+        "interleaved": choices["complex_interleaved_prob_factor"],
+        "callback": choices["callback_prob"],
+    }
+    given = {name: value for name, value in odds.items() if value is not None}
+    return Odds(**given) if given else None
+
+
+def read_keyword(text: str | None) -> Keyword | None:
+    if not (text and text.strip()):
+        return None
+    from harness.pytest_internals.of_pytest import keyword_matcher  # only now, since it imports pytest
+
+    return Keyword(text, keyword_matcher(text))

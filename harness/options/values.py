@@ -1,0 +1,64 @@
+"""Readers for the values of options. Each refuses a bad one with an ArgumentTypeError that says what is wanted."""
+
+from __future__ import annotations
+
+import math
+from argparse import ArgumentTypeError
+from collections.abc import Callable
+from typing import Any
+
+from harness.printable import as_utf8
+
+_TRUE, _FALSE = ("true", "1", "on", "yes"), ("false", "0", "off", "no")
+
+
+def number(kind: type, least: float, most: float = math.inf) -> Callable[[str], Any]:
+    def read(text: str) -> Any:
+        try:
+            value = kind(text)
+        except ValueError:
+            value = math.nan
+        if not least <= value <= most or value == math.inf:
+            bounds = f"of at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"
+            raise ArgumentTypeError(f"'{text}' is not a {'whole number' if kind is int else 'number'} {bounds}")
+        return value
+
+    return read
+
+
+SHARE = number(float, 0, 1)
+AMOUNT = number(float, 0)
+COUNT = number(int, 1)
+WHOLE = number(int, 0)
+
+
+def whole_or(word: str) -> Callable[[str], int | str]:
+    return lambda text: word if text == word else WHOLE(text)
+
+
+def key_value(text: str) -> tuple[str, str]:
+    key, sign, value = text.partition("=")
+    if not (key and sign):
+        raise ArgumentTypeError(f"'{text}' is not of the form KEY=VALUE")
+    return key, value
+
+
+def shard(text: str) -> tuple[int, int]:
+    index, _, count = text.partition("/")
+    if not (index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count)):
+        raise ArgumentTypeError(f"'{text}' is not of the form I/N, with I from 1 to N")
+    return int(index), int(count)
+
+
+def truth(text: str) -> bool:
+    if text.lower() not in _TRUE + _FALSE:
+        raise ArgumentTypeError(f"'{text}' is neither true nor false")
+    return text.lower() in _TRUE
+
+
+def stored_text(text: str) -> str:
+    """For what goes into a database."""
+    try:
+        return as_utf8(text)
+    except UnicodeError:
+        raise ArgumentTypeError(f"{text!a} is not text in UTF-8") from None

@@ -1,0 +1,53 @@
+"""The settings that a journal records, and how much of them a replay may take from it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from harness.backends.registry import BUILT_IN
+from harness.errors import UsageError
+from harness.journal.manifest import RecordedSettings
+from harness.runner.settings import Settings
+
+_MOST_PROCESSES = 16  # a journal from anywhere must not start thousands
+
+
+def settings_to_record(settings: Settings) -> RecordedSettings:
+    return RecordedSettings(
+        backend=settings.backend.name,
+        options=settings.backend.options,
+        emulator=settings.backend.emulator,
+        case_timeout=settings.case_timeout,
+        with_reference=settings.with_reference,
+        epsilons=settings.epsilons,
+        repro_processes=settings.repro_processes,
+    )
+
+
+def settings_for_replay(recorded: RecordedSettings, given: Settings, backend_was_named: bool) -> Settings:
+    """The command line wins. A plug-in, a library and a launcher come from it alone."""
+    choice, name = given.backend, recorded.backend
+    if not backend_was_named:
+        if name not in BUILT_IN:
+            which = f"was recorded with the plug-in {name}" if name else "does not say which backend it ran on"
+            raise UsageError(f"the journal {which}. A journal is never trusted to name code: give --backend")
+        options = {key: value for key, value in recorded.options.items() if key != "library"}
+        emulator = choice.emulator or recorded.emulator
+        choice = replace(choice, name=name, options=options | choice.options, emulator=emulator)
+    return replace(
+        given,
+        backend=choice,
+        case_timeout=recorded.case_timeout if given.case_timeout is None else given.case_timeout,
+        with_reference=recorded.with_reference,
+        epsilons=recorded.epsilons | given.epsilons,
+        repro_processes=max(1, min(recorded.repro_processes, _MOST_PROCESSES)),
+    )
+
+
+def differences(recorded: object, current: object, name: str = "") -> list[str]:
+    """Each leaf of two nested records that is not the same."""
+    if isinstance(recorded, dict) and isinstance(current, dict):
+        keys = dict.fromkeys([*recorded, *current])
+        return [line for key in keys for line in differences(recorded.get(key), current.get(key), f"{name} {key}")]
+    was, now = ("absent" if value is None else repr(value) for value in (recorded, current))
+    return [] if recorded == current else [f"{name.strip()}: was {was}, is now {now}"]

@@ -1,0 +1,59 @@
+"""Runs given steps in a fresh child, again and again: for triage, a hunt, minimising and shrinking."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from harness.cases.catalog import MANUAL
+from harness.cases.selection import Selected
+from harness.data.reference import ReferenceCache
+from harness.errors import OwnFault, TimeIsUp
+from harness.results.result import Result, Status
+from harness.runner.pool import Step
+from harness.runner.runner import Runner
+from harness.runner.settings import Settings
+
+
+class Rerunner:
+    """Not for two threads at once. A step says when its plan is destroyed, so the pool has no limit.
+
+    A run raises TimeIsUp at the deadline, OwnFault for an `error`, and UsageError if the backend cannot start.
+    """
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = replace(settings.for_reruns(), keep_plans=None)
+        self._references = ReferenceCache()
+        self.runs = 0
+
+    def results(self, steps: Sequence[Step], worker: str = "main") -> Iterator[tuple[Result, bool]]:
+        """Each step's result, and whether the child was replaced after it."""
+        self.runs += 1
+        runner = Runner(self._settings, worker, references=self._references)
+        try:
+            for step in steps:
+                if self._settings.is_out_of_time:
+                    raise TimeIsUp
+                yield conclusive(runner.run(step)), not runner.has_child
+        finally:
+            runner.close(gracefully=False)
+
+    def run(self, steps: Sequence[Step], worker: str = "main") -> list[Result]:
+        return [result for result, _ in self.results(steps, worker)]
+
+
+def conclusive(result: Result) -> Result:
+    """A search must not take a rerun that says nothing of the library for one that passed."""
+    if result.status is Status.DEFERRED:
+        raise TimeIsUp
+    if result.status is Status.ERROR:
+        raise OwnFault(f"{result.token}: {result.message}")
+    return result
+
+
+def kept_alive(tokens: Sequence[str]) -> list[Step]:
+    return [Step(index, Selected(MANUAL, token)) for index, token in enumerate(tokens)]
+
+
+def destroyed(tokens: Sequence[str]) -> list[Step]:
+    return [replace(step, closed_at=step.after) for step in kept_alive(tokens)]

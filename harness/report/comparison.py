@@ -1,0 +1,124 @@
+"""What changed between two reports: of two versions of a library, or of two libraries."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass
+
+from harness.cases.case import Word
+from harness.cases.scenario import JOINER
+from harness.checks.limits import COHERENT_SIGNALS
+from harness.diagnose.clusters import Cluster, find_clusters
+from harness.errors import ExitCode
+from harness.report.model import Report
+from harness.results.result import Result, Status
+
+_LENGTHS = re.compile(r"_len((?:_[0-9]{1,20}){1,3})_")
+
+
+class Kind(Word):
+    NEW_FAILURE = "new failure"
+    FIXED = "fixed"
+    LOST_ACCURACY = "lost accuracy"
+    NO_LONGER_TESTED = "no longer tested"
+
+
+@dataclass(frozen=True)
+class Change:
+    token: str
+    old: Result | None
+    new: Result | None
+
+    def __str__(self) -> str:
+        old, new = self.old, self.new
+        if old and new and old.status.is_sound and new.status.is_sound:
+            return f"c rose from {old.c:.3g} to {new.c:.3g}"
+        return f"was {old.status if old else 'absent'}, now {new.status if new else 'absent'}"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    old: Report
+    new: Report
+    changes: dict[Kind, list[Change]]
+    clusters: dict[Kind, list[Cluster]]  # of new failures and of lost accuracy
+    shared: int  # cases that both runs executed
+    still_failing: int
+
+    @property
+    def exit_code(self) -> ExitCode:
+        """A run that is incomplete cannot show that nothing broke."""
+        if self.changes[Kind.NEW_FAILURE] or self.new.troubles or self.new.counts.get(Status.NOT_RUN):
+            return ExitCode.FAILED
+        if self.new.outcome not in (ExitCode.OK, ExitCode.FAILED):
+            return self.new.outcome
+        return ExitCode.OK if self.shared else ExitCode.NOTHING_EXECUTED
+
+
+def compare(old: Report, new: Report) -> Comparison:
+    before, after = _by_token(old), _by_token(new)
+    changes: dict[Kind, list[Change]] = {kind: [] for kind in Kind}
+    shared = still_failing = 0
+    for token in after | before:
+        was, now = before.get(token), after.get(token)
+        if kind := _kind_of_change(was, now):
+            changes[kind].append(Change(token, was, now))
+        if was and now:
+            shared += was.status.was_executed and now.status.was_executed
+            still_failing += _went_wrong(was) and _went_wrong(now)
+    changes[Kind.LOST_ACCURACY].sort(key=lambda change: -((change.new and change.new.c) or 0))
+    clusters = {}
+    for kind in (Kind.NEW_FAILURE, Kind.LOST_ACCURACY) if new.backend else ():
+        bad = dict.fromkeys(change.token for change in changes[kind])
+        good = [token for token, case in after.items() if case.status.is_sound and token not in bad]
+        clusters[kind] = find_clusters(list(bad), good)
+    return Comparison(old, new, changes, clusters, shared, still_failing)
+
+
+def _by_token(report: Report) -> dict[str, Result]:
+    """A replay may run a case twice. Its worst result counts."""
+    cases = sorted(report.cases, key=lambda case: (_is_failure(case), case.status.was_executed))
+    return {case.token: case for case in cases}
+
+
+def _is_failure(case: Result) -> bool:
+    return not (case.status.is_sound or _was_left_out(case) or case.status is Status.XFAILED)
+
+
+def _was_left_out(case: Result) -> bool:
+    return case.status.is_untested or case.status in (Status.DEFERRED, Status.NOT_RUN)
+
+
+def _went_wrong(case: Result) -> bool:
+    """Whether it was expected to or not."""
+    return case.status.blames_library or case.status is Status.XFAILED
+
+
+def _kind_of_change(old: Result | None, new: Result | None) -> Kind | None:
+    if new and _is_failure(new):
+        failed_before = old and (_went_wrong(old) or old.status == new.status)
+        return None if failed_before else Kind.NEW_FAILURE
+    if not old or not old.status.was_executed:
+        return None
+    if not new or _was_left_out(new):
+        return Kind.NO_LONGER_TESTED
+    if not new.status.is_sound:
+        return None
+    if _went_wrong(old):
+        return Kind.FIXED
+    return Kind.LOST_ACCURACY if _has_lost_accuracy(old, new) else None
+
+
+def _has_lost_accuracy(old: Result, new: Result) -> bool:
+    """new c > 2·old c + m, where m = 1 + 4/sqrt(N): the error of a few elements is mostly luck, and may be 0.
+
+    So is that of a tone or a constant at any length, since it gathers in a few bins.
+    """
+    if old.c is None or new.c is None or new.c <= 2 * old.c + 1:
+        return False
+    last = new.token.rpartition(JOINER)[2]
+    lengths = _LENGTHS.search(last)
+    is_coherent = any(f"_signal_{signal}" in last for signal in COHERENT_SIGNALS)
+    size = math.prod(map(int, lengths[1].split("_")[1:])) if lengths and not is_coherent else 1
+    return new.c > 2 * old.c + 1 + 4 / math.sqrt(max(1, size))

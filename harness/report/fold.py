@@ -1,0 +1,141 @@
+"""From a journal's history to its report. A live run and `fftcheck report JOURNAL` both come through here."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from msgspec.structs import asdict, replace
+
+from harness.cases.selection import Selected
+from harness.checks.limits import LIMITS
+from harness.journal.history import History
+from harness.journal.run_events import Account, Caveat, Database, End, Found, Interruption, KnownHang, Mishap, Sitting
+from harness.journal.worker_events import Stall
+from harness.report.model import (
+    FORMAT,
+    Agreement,
+    AppliedLimits,
+    Property,
+    Report,
+    ReproAccount,
+    clusters_of,
+    in_order_of_statuses,
+    joined_properties,
+)
+from harness.results.order_finding import Verdict
+from harness.results.result import Result, Status
+
+_NO_END = "the journal has no end: its run was killed, or is still going"
+
+
+def report_of(history: History) -> Report:
+    sitting = next(iter(history.events(Sitting)), Sitting())
+    end = next(iter(history.events(End)), None)
+    interrupted = end is None or bool(history.events(Interruption))
+    cases = _cases(history, rest_is_deferred=bool(end and end.ran_out_of_time and not interrupted))
+    accounts = {name: value for each in history.events(Account) for name, value in asdict(each).items() if value}
+
+    counts = Counter[str](case.status for case in cases)
+    if fuzz := accounts.get("fuzz"):  # it lists only its failures, once shrunk
+        counts.update({word: count for word, count in fuzz.examples.items() if not Status(word).fails_run})
+    repro = _repro_account(sitting.database, cases) if sitting.database else None
+    hangs, stalls = _stalls(history, saw_shutdown=bool(end and end.saw_shutdown))
+    mishaps, findings = history.events(Mishap), [each.finding for each in history.events(Found)]
+    troubles = [*history.troubles, *hangs, *(each.text for each in mishaps), *_shortfalls(sitting, cases, repro)]
+    warnings = [*(each.text for each in history.events(Caveat)), *stalls, *([] if end else [_NO_END])]
+
+    report = Report(
+        format=FORMAT,
+        backend=sitting.backend,
+        arguments=sitting.arguments,
+        limits={str(precision): AppliedLimits(each.c, each.d, each.p) for precision, each in LIMITS.items()},
+        accuracy_checked=sitting.accuracy_checked,
+        seed=sitting.seed,
+        shard=sitting.shard,
+        selection=sitting.selection,
+        selection_in_words=sitting.selection_in_words,
+        journal=str(history.folder) if history.folder else None,
+        seconds=round(history.earlier_seconds + (end.seconds if end else 0), 3),
+        exit_code=end.pytest_exit_code if end else None,
+        interrupted=interrupted,
+        has_own_fault=any(each.is_ours for each in mishaps),
+        counts=in_order_of_statuses(counts),
+        troubles=list(dict.fromkeys(troubles)),
+        warnings=list(dict.fromkeys(warnings)),
+        clusters=clusters_of(cases) if sitting.backend else [],
+        properties=joined_properties(
+            Property(name, 1, case.token, message) for case in cases for name, message in case.properties.items()
+        ),
+        order_findings=[each for each in findings if each.verdict is Verdict.ORDER_DEPENDENT],
+        other_verdicts=[each for each in findings if each.verdict is not Verdict.ORDER_DEPENDENT],
+        repro=repro,
+        cases=cases,
+        **accounts,
+    )
+    return replace(report, exit_code=report.outcome)
+
+
+def _cases(history: History, rest_is_deferred: bool) -> list[Result]:
+    """In the order in which they ended, and then every selected case that has no result."""
+    results = history.results | {fault.selected: fault for fault in history.unsettled_faults()}
+    rest = (
+        (Status.DEFERRED, "--max-time ran out first") if rest_is_deferred else (Status.NOT_RUN, "the run ended first")
+    )
+    cases = [result.as_listed() for result in (*results.values(), *history.unselected_results)]
+    return cases + [Result(case.suite, case.token, *rest) for case in history.selected or () if case not in results]
+
+
+def _stalls(history: History, saw_shutdown: bool) -> tuple[list[str], list[str]]:
+    """The troubles and the warnings for the times that --max-time found the library busy."""
+    known = {each.token for each in history.events(KnownHang)}
+    troubles, warnings = [], []
+    for stall in history.stalls:
+        later = history.results.get(Selected(stall.suite, stall.token))
+        has_ended = bool(later and later.status.was_executed)
+        # A later failure says more than the stall. A later run that took as long shows that the case is just slow.
+        is_explained = later and has_ended and (later.status.blames_library or later.seconds >= stall.seconds)
+        if stall.may_hang and not is_explained and stall.token not in known:
+            troubles.append(_describe_hang(stall, later if has_ended else None))
+        elif stall.token and not has_ended:
+            warnings.append(f"--max-time ran out after {stall.seconds:.3g} s of {stall.token}, while {stall.doing}")
+        elif not stall.token and not saw_shutdown:
+            warnings.append(f"--max-time ran out while {stall.doing}, so the library's shutdown was not checked")
+    return troubles, warnings
+
+
+def _describe_hang(stall: Stall, later: Result | None) -> str:
+    text = (
+        f"{stall.token or 'the library'} may hang: it had taken {stall.seconds:.3g} s, over half of the run and "
+        f"more than its size explains, when time ran out while {stall.doing}"
+    )
+    return f"{text}. Run again, it took {later.seconds:.3g} s" if later else text
+
+
+def _repro_account(database: Database, cases: list[Result]) -> ReproAccount:
+    notes = [case.baseline for case in cases if case.baseline]
+    agreements: dict[str, Counter[bool]] = defaultdict(Counter)
+    for note in notes:
+        for build, agrees in note.other_builds.items():
+            agreements[build][agrees] += 1
+    return ReproAccount(
+        database.path,
+        database.context,
+        database.against,
+        missing=sum(note.is_missing for note in notes),
+        changed=list({note.changed.token: note.changed for note in notes if note.changed}.values()),
+        other_builds={build: Agreement(counts[True], counts[False]) for build, counts in agreements.items()},
+    )
+
+
+def _shortfalls(sitting: Sitting, cases: list[Result], repro: ReproAccount | None) -> Iterator[str]:
+    """Where the run tested less than the user demanded."""
+    if repro and repro.against and repro.missing and repro.missing >= sum(bool(case.output_hash) for case in cases):
+        yield f"nothing was compared: {repro.against} has none of these cases"
+    if (share := sitting.max_not_tested) is not None:
+        untested = sum(case.status.is_untested for case in cases)
+        if untested > share * len(cases):
+            yield (
+                f"{untested:,} of {len(cases):,} cases were unsupported or skipped, "
+                f"and --max-not-tested allows a share of {share:g}"
+            )

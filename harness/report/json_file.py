@@ -1,0 +1,112 @@
+"""A report as a JSON file. A saved report is data from anywhere, so all that is used of it is checked as it is read."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from harness.errors import UsageError
+from harness.output_files import write_whole
+from harness.printable import encodable, printable
+from harness.records import DAMAGE, to_json, without_nulls
+from harness.report.model import FORMAT, Report
+from harness.results.result import Result
+from harness.text_files import MAX_FILE_BYTES, read_text
+
+# Every case has these, so that a program need not ask first. It has a result's other fields only where they apply.
+_USUAL_CASE_FIELDS: dict[str, Any] = {
+    **dict.fromkeys(("suite", "token", "status")),
+    "failed_checks": (),
+    **dict.fromkeys(("message", "l2", "linf", "c", "d", "output_hash", "repro")),
+    "properties": {},
+    "seconds": 0.0,
+    **dict.fromkeys(("worker", "error_shape", "error_map")),
+}
+_CASE_FIELDS = frozenset(Result.__struct_fields__) - {"fingerprint", "baseline", "unknown_fields"}
+_REPORT_FIELDS = frozenset(Report.__struct_fields__) - {"unknown_fields"}
+_ONLY_IF_PRESENT = ("fuzz", "replay", "shrunk")
+_NO_REFERENCE_IN_1_0 = "accuracy was not checked: the reference was left out"  # only a warning told
+
+
+def write_report(path: Path, report: Report) -> None:
+    write_whole(path, (part.encode() for part in _text(report)))
+
+
+def _text(report: Report) -> Iterator[str]:
+    """One case a line, so that grep and diff work on it."""
+    fields = msgspec.to_builtins(replace(report, cases=[], shrunk=None, unknown_fields={}))
+    fields["shrunk"] = report.shrunk and {"passes_if": ()} | _case_fields(report.shrunk)
+    absent = {"cases", "unknown_fields", *(name for name in _ONLY_IF_PRESENT if not fields[name])}
+    head = {name: value for name, value in fields.items() if name not in absent} | report.unknown_fields
+    yield json.dumps(head, indent=1, allow_nan=False).removesuffix("\n}") + ',\n "cases": ['
+    for number, case in enumerate(report.cases):
+        yield f"{',' if number else ''}\n  {to_json(_case_fields(case))}"
+    yield "\n ]\n}\n"
+
+
+def _case_fields(case: Result) -> dict[str, Any]:
+    own = msgspec.to_builtins(replace(case, fingerprint=None, baseline=None, unknown_fields=None))
+    return {**_USUAL_CASE_FIELDS, **own, "suite": case.suite or None, **(case.unknown_fields or {})}
+
+
+def read_report(path: Path) -> Report:
+    try:
+        fields = json.loads(read_text(path, MAX_FILE_BYTES))
+        is_newer = fields["format"] > FORMAT
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise UsageError(printable(f"{path} is not a report of fftcheck's, or is damaged")) from None
+    if is_newer:
+        raise UsageError(f"{path} has format {fields['format']}, and this fftcheck reads up to {FORMAT}: upgrade it")
+    return report_from_fields(fields, str(path))
+
+
+def report_from_fields(fields: dict[str, Any], name: str = "the report") -> Report:
+    try:
+        known = _known_fields(fields, _REPORT_FIELDS)
+        if isinstance(known.get("cases"), list):
+            known["cases"] = [_case_for_reading(case) for case in known["cases"]]
+        if "shrunk" in known:
+            known["shrunk"] = _case_for_reading(known["shrunk"])
+        report = msgspec.convert({"version": ""} | known, Report)
+        report = replace(report, counts={encodable(word): count for word, count in report.counts.items()})
+        _check(report)
+    except DAMAGE as error:
+        raise UsageError(printable(f"{name} is damaged: {error}")) from None
+    return replace(report, accuracy_checked=False) if _NO_REFERENCE_IN_1_0 in report.warnings else report
+
+
+def _known_fields(fields: dict[str, Any], names: frozenset[str]) -> dict[str, Any]:
+    """The others are a later release's or the user's. They are put aside, and need only be fit to write again."""
+    known = without_nulls({name: value for name, value in fields.items() if name in names})
+    if not names.issuperset(fields):
+        known["unknown_fields"] = {name: value for name, value in fields.items() if name not in names}
+        try:
+            to_json(known["unknown_fields"])
+        except ValueError:
+            raise ValueError(f"a number in {', '.join(known['unknown_fields'])[:100]} is not finite") from None
+    return known
+
+
+def _case_for_reading(case: Any) -> Any:
+    if not isinstance(case, dict):
+        return case  # for msgspec to refuse, with its place
+    known = {"suite": ""} | _known_fields(case, _CASE_FIELDS)
+    if isinstance(known.get("status"), str):
+        known["status"] = encodable(known["status"])  # msgspec looks a word up by its UTF-8
+    return known
+
+
+def _check(report: Report) -> None:
+    if report.format != FORMAT:
+        raise ValueError(f"format should be {FORMAT}, but is {report.format}")
+    if report.shard and not 1 <= report.shard[0] <= report.shard[1]:
+        raise ValueError("shard should be [I, N], with I from 1 to N")
+    for status, listed in Counter(case.status for case in report.cases).items():
+        if (counted := report.counts.get(status, 0)) < listed:
+            raise ValueError(f"counts has {counted:,} '{status[:60]}', but {listed:,} such cases are listed")

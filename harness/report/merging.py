@@ -1,0 +1,169 @@
+"""Adds the reports of a run's shards up to the report of the run."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from harness.errors import ExitCode, UsageError
+from harness.printable import printable
+from harness.report.model import (
+    Agreement,
+    Report,
+    ReproAccount,
+    clusters_of,
+    in_order_of_statuses,
+    joined_properties,
+    worst_exit_code,
+)
+from harness.results.searches import Triage
+
+Aspect = Callable[[Report], object]
+
+
+class Part(NamedTuple):
+    name: str  # of its file
+    report: Report
+
+
+def _selection(report: Report) -> str | None:
+    """Whole runs of different selections may be joined. Shards of different selections would leave cases out."""
+    if not (report.shard and report.selection):
+        return None
+    return f"{report.selection_in_words} (hash {report.selection[:8]})"
+
+
+_NAMED_SHARDS = 20  # of those that are missing; there may be billions
+_MUST_AGREE: dict[str, Aspect] = {
+    "backend": lambda report: report.backend and report.backend.name + ", emulated" * report.backend.emulated,
+    "library version": lambda report: report.backend and report.backend.version,
+    "version of fftcheck": lambda report: report.version,
+    "number of shards": lambda report: report.shard and report.shard[1],
+    "selection": _selection,
+}
+_SHOULD_AGREE: dict[str, Aspect] = {
+    "device": lambda report: report.backend and report.backend.device,
+    "build id": lambda report: report.backend and report.backend.build_id,
+    "seed": lambda report: report.seed,
+    "arguments": lambda report: report.arguments and " ".join(report.arguments),
+    "limits": lambda report: report.limits,
+    "whether accuracy was checked": lambda report: report.accuracy_checked,
+}
+
+
+def merge(parts: Sequence[Part]) -> Report:
+    """Fields that describe the backend and the settings are the first shard's."""
+    _refuse_strangers(parts)
+    parts = sorted(parts, key=lambda part: part.report.shard or ())
+    reports = [part.report for part in parts]
+    first = reports[0]
+    cases = [case for report in reports for case in report.cases]
+    # That nothing was executed is true of the run only if it is true of every shard, which the counts then show.
+    codes = {report.outcome for report in reports} - {ExitCode.NOTHING_EXECUTED}
+    is_one_selection = bool(first.shard) or len(reports) == 1
+
+    merged = replace(
+        first,
+        shard=None,
+        selection=first.selection if is_one_selection else None,
+        selection_in_words=first.selection_in_words if is_one_selection else None,
+        journal=first.journal if len(reports) == 1 else None,
+        accuracy_checked=all(report.accuracy_checked for report in reports),
+        seconds=round(min(sum(report.seconds for report in reports), sys.float_info.max), 3),
+        exit_code=worst_exit_code(codes) if codes else None,
+        interrupted=any(report.interrupted for report in reports),
+        has_own_fault=any(report.has_own_fault for report in reports),
+        counts=in_order_of_statuses(sum((Counter(report.counts) for report in reports), Counter[str]())),
+        troubles=[*_missing_shards(reports), *dict.fromkeys(text for report in reports for text in report.troubles)],
+        warnings=[*_doubts(parts), *dict.fromkeys(text for report in reports for text in report.warnings)],
+        clusters=clusters_of(cases) if first.backend else [],
+        properties=joined_properties(each for report in reports for each in report.properties),
+        order_findings=[finding for report in reports for finding in report.order_findings],
+        other_verdicts=[finding for report in reports for finding in report.other_verdicts],
+        repro=_repro_account(parts),
+        triage=_triage([report.triage for report in reports if report.triage]),
+        cases=cases,
+    )
+    return replace(merged, exit_code=merged.outcome)
+
+
+def _refusal(reason: str) -> UsageError:
+    return UsageError(printable(f"these reports are not the shards of one run: {reason}"))
+
+
+def _differences(parts: Sequence[Part], aspects: dict[str, Aspect]) -> Iterator[str]:
+    def describe(part: Part, aspect: Aspect) -> str:
+        value = aspect(part.report)
+        return f"{'none' if value in (None, '') else value} in {part.name}"
+
+    first = parts[0]
+    for name, aspect in aspects.items():
+        if other := next((part for part in parts if aspect(part.report) != aspect(first.report)), None):
+            yield f"{name}: {describe(first, aspect)}, but {describe(other, aspect)}"
+
+
+def _refuse_strangers(parts: Sequence[Part]) -> None:
+    if difference := next(_differences(parts, _MUST_AGREE), None):
+        raise _refusal(f"they differ in {difference}. --against compares two runs")
+    owners: dict[object, Part] = {}
+    for part in parts:
+        report = part.report
+        if len(parts) > 1 and (report.fuzz or report.replay or report.shrunk):
+            raise _refusal(f"{part.name} is from fuzzing, shrinking or a replay")
+        if report.shard and (owner := owners.setdefault(report.shard, part)) is not part:
+            raise _refusal(f"shard {report.shard[0]}/{report.shard[1]} is in both {owner.name} and {part.name}")
+        for case in report.cases:  # two suites may list one token, and those are two cases
+            if (owner := owners.setdefault(case.selected, part)) is not part:
+                raise _refusal(f"the case {case.token} is in both {owner.name} and {part.name}")
+
+
+def _missing_shards(reports: Sequence[Report]) -> Iterator[str]:
+    present = {report.shard[0] for report in reports if report.shard}
+    total = reports[0].shard[1] if reports[0].shard else 0
+    named = list(islice((f"{index}/{total}" for index in range(1, total + 1) if index not in present), _NAMED_SHARDS))
+    if named:
+        more = total - len(present) - len(named)
+        rest = f" and {more:,} more" if more else ""
+        yield f"the run is incomplete: there is no report of shard {', '.join(named)}{rest}"
+
+
+def _doubts(parts: Sequence[Part]) -> Iterator[str]:
+    yield from (f"the shards differ in {difference}" for difference in _differences(parts, _SHOULD_AGREE))
+    if len(parts) == 1:
+        return
+    if not parts[0].report.shard:
+        yield "these reports do not say which shards they are, so a missing one would go unnoticed"
+    elif not parts[0].report.selection:
+        yield "these reports do not say what was selected, so shards of different selections would go unnoticed"
+    for part in parts:
+        if part.report.outcome is ExitCode.NOTHING_EXECUTED:
+            yield f"nothing was executed in {part.name}"
+
+
+def _repro_account(parts: Sequence[Part]) -> ReproAccount | None:
+    """`db accept` stores every changed row under the one context, so that must be every shard's."""
+    accounts = [(part.name, part.report.repro) for part in parts if part.report.repro]
+    if not accounts:
+        return None
+    (first_name, first), other_builds = accounts[0], dict[str, Agreement]()
+    for name, account in accounts:
+        if (account.context, account.against) != (first.context, first.against):
+            raise _refusal(f"{first_name} and {name} have bits of different builds or devices (repro.context)")
+        for build, own in account.other_builds.items():
+            so_far = other_builds.get(build, Agreement())
+            other_builds[build] = Agreement(so_far.same + own.same, so_far.different + own.different)
+    return replace(
+        first,
+        missing=sum(account.missing for _, account in accounts),
+        changed=[row for _, account in accounts for row in account.changed],
+        other_builds=other_builds,
+    )
+
+
+def _triage(accounts: Sequence[Triage]) -> Triage | None:
+    return replace(accounts[0], left_out=sum(each.left_out for each in accounts)) if accounts else None

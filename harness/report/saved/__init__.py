@@ -1,1 +1,0 @@
-"""Reports that were saved: reading, summarising, merging and comparing them."""

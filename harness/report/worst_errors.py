@@ -1,0 +1,43 @@
+"""How near the passing cases came to the limits. The two `epsilon` lines are rocfft-test's, which scripts read."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+
+from harness.cases.case import Precision
+from harness.cases.cost import Head, head_of, is_token
+from harness.checks.limits import LIMITS
+from harness.report.model import Report
+from harness.results.result import Result, Status
+
+
+def worst_errors(report: Report) -> Iterator[str]:
+    """On noise, since the other signals have limits of their own."""
+    by_precision: dict[str, list[tuple[Result, Head]]] = defaultdict(list)
+    for case in report.cases:
+        if (
+            case.status is Status.PASSED
+            and case.l2 is not None
+            and "_signal_" not in case.token
+            and is_token(case.token)
+        ):
+            head = head_of(case.token)
+            by_precision[head.precision].append((case, head))
+
+    for precision in Precision:
+        if not (cases := by_precision.get(precision)):
+            continue
+        l2, linf, c, d = (max(getattr(case, name) or 0 for case, _ in cases) for name in ("l2", "linf", "c", "d"))
+        limits = report.limits.get(precision, LIMITS[precision])
+        yield (
+            f"{precision} precision worst passing error: L2 {l2:.3g}, Linf {linf:.3g}; "
+            f"c = {c:.2f} of {limits.c:g}, d = {d:.1f} of {limits.d:g}"
+        )
+        # rocfft-test's formulas. A report of fftcheck 1.0 lacks the errors that they take.
+        if any(case.pooled_l2 is not None for case, _ in cases):
+            linf_epsilon = max((case.pooled_linf or 0) / (math.log(head.size) or math.inf) for case, head in cases)
+            l2_epsilon = max((case.pooled_l2 or 0) * math.sqrt(math.log2(head.size)) for case, head in cases)
+            yield f"{precision} precision max l-inf epsilon: {linf_epsilon:.6g}"
+            yield f"{precision} precision max l2 epsilon: {l2_epsilon:.6g}"

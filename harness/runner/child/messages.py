@@ -1,0 +1,205 @@
+"""The protocol between a worker and its child.
+
+The worker sends one request and waits for one reply, each a line of JSON on a socket. Arrays do not travel in
+them: they lie in the arena, which both processes map, and a request names their regions.
+
+    Start -> Started        once, first
+    Ask -> Answer           whether the backend supports a case
+    Plan -> PlanMade        the worker chooses the handle that later requests use
+    Execute, Screen, ...    any number of times, on any live plan
+    Destroy -> Done
+    Finish -> Done          once, last; the worker then closes the socket, and the child exits
+
+Any request may get `Refused` in place of its reply, and the child goes on. `NewCode` may come before any reply.
+If the library crashes or hangs there is no reply, and the worker knows from its request what it was doing.
+"""
+
+from __future__ import annotations
+
+from enum import Enum
+
+import msgspec
+from msgspec import Struct
+
+from harness.backends.identity import Identity
+from harness.backends.loaded_code import LoadedFile
+from harness.kernels.walk import Mode
+from harness.memory.arena import Region
+from repro_db.hashing import Sums
+
+
+class Message(Struct, tag=True, array_like=True):
+    pass
+
+
+class Start(Message):
+    """The user's words are bytes, as the system gave them: they need not be UTF-8."""
+
+    backend: bytes
+    options: list[tuple[bytes, bytes]]
+    library: bytes | None
+    emulated: bool
+    is_launched: bool  # under a tool that checks each allocation's bounds
+    watches_code: bool
+
+
+class Ask(Message):
+    token: str
+
+
+class Plan(Message):
+    handle: int
+    token: str
+    starts_scenario: bool
+
+
+class Execute(Message):
+    handle: int
+    regions: list[Region]
+
+
+class FirstScreen(Struct, frozen=True):
+    """What a plan's first screened execution needs besides. Places count bytes in the arena."""
+
+    input_at: int | None  # None for noise, which the device makes itself
+    output_at: int | None  # None leaves the output on the device
+    hashed: list[str]  # "input", "output"
+
+
+class Screen(Message):
+    """An execution that the device itself prepares and inspects."""
+
+    handle: int
+    regions: list[Region]
+    poisons: list[int]
+    mode: Mode
+    negated: bool
+    keeps_input: bool
+    first: FirstScreen | None
+
+
+class FetchOutput(Message):
+    """The output of the last first screen."""
+
+    output_at: int
+
+
+class Upload(Message):
+    regions: list[Region]
+
+
+class Download(Message):
+    regions: list[Region]
+
+
+class MeasureGrowth(Message):
+    handle: int
+    regions: list[Region]
+
+
+class ReleaseBuffers(Message):
+    pass
+
+
+class Destroy(Message):
+    handle: int
+
+
+class Examine(Message):
+    pass
+
+
+class ListRuntimeFiles(Message):
+    pass
+
+
+class CompareCode(Message):
+    files: list[LoadedFile]
+
+
+class Finish(Message):
+    pass
+
+
+class Done(Message):
+    pass
+
+
+class Started(Message):
+    identity: Identity
+    may_decline: bool  # if not, there is no need to ask
+
+
+class Answer(Message):
+    why_unsupported: str | None
+
+
+class PlanMade(Message):
+    work_bytes: int  # the work area that the plan wants from its caller
+
+
+class Screened(Message):
+    is_clean: bool  # if not, the buffers are in the arena
+    sums: dict[str, list[Sums]] = {}
+    has_zeros: bool | None = None  # only of an output that stays on the device
+
+
+class Growth(Message):
+    readings: dict[str, list[int]]
+
+
+class Examined(Message):
+    faults: dict[str, str | None]  # by the name of the test
+
+
+class RuntimeFiles(Message):
+    paths: list[str]
+
+
+class CodeChanges(Message):
+    descriptions: list[str]
+
+
+class NewCode(Message):
+    files: list[LoadedFile]
+
+
+class Cause(Enum):
+    LIBRARY = "library"
+    MEMORY = "memory"
+    DEVICE = "device"  # the runtime failed, and the device may be unusable
+    FFTCHECK = "fftcheck"
+
+
+class Refused(Message):
+    cause: Cause
+    message: str
+
+
+Request = (
+    Start
+    | Ask
+    | Plan
+    | Execute
+    | Screen
+    | FetchOutput
+    | Upload
+    | Download
+    | MeasureGrowth
+    | ReleaseBuffers
+    | Destroy
+    | Examine
+    | ListRuntimeFiles
+    | CompareCode
+    | Finish
+)
+Reply = (
+    Done | Started | Answer | PlanMade | Screened | Growth | Examined | RuntimeFiles | CodeChanges | NewCode | Refused
+)
+
+decode_request = msgspec.json.Decoder(Request).decode
+decode_reply = msgspec.json.Decoder(Reply).decode
+
+
+def encode(message: Message) -> bytes:
+    return msgspec.json.encode(message) + b"\n"

@@ -1,0 +1,198 @@
+"""The library in one child, as the worker sees it: what it is asked, which plans it holds, and the record of both."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+from harness.backends.loaded_code import LoadedFile
+from harness.cases.case import Case
+from harness.cases.contract import Contract
+from harness.errors import UsageError
+from harness.journal import worker_events as events
+from harness.memory.arena import Arena, Region
+from harness.results.result import Activity, Result
+from harness.runner.budget import Budget, Need, plan_bytes
+from harness.runner.child import messages
+from harness.runner.child.messages import Cause, Done, Request
+from harness.runner.connection import ChildLost, connect
+from harness.runner.pool import LivePlan, Pool, Step
+from harness.runner.settings import Settings
+
+R = TypeVar("R")
+Meanwhile = Callable[[], object] | None  # work for the worker while the child does its own
+
+_START_SECONDS = 300  # importing a framework from a cold network share takes minutes
+
+
+class Refusal(Exception):
+    """The child has answered with an error."""
+
+    def __init__(self, refused: messages.Refused) -> None:
+        super().__init__(refused.message)
+        self.cause = refused.cause
+
+
+class LibraryProcess:
+    """Any request may raise Refusal, ChildLost or TimeIsUp. `activity` and `plan_token` then say what it was."""
+
+    def __init__(self, settings: Settings, arena: Arena, variables: Mapping[str, str]) -> None:
+        """Raises UsageError if the backend cannot start, and TimeIsUp."""
+        self.settings = settings
+        self.activity = Activity.STARTING
+        self.plan_token: str | None = None  # only where it may be another than the running case's
+        self.steps = self.refusals_in_a_row = 0
+        self._recorder: events.Recorder | None = None
+        self._unrecorded_code: list[LoadedFile] = []
+        self._pool = Pool(settings.keep_plans)
+        self._handles = itertools.count()
+        self._in_closed_scenario = False
+
+        self.connection = connect(settings.backend, arena, variables)
+        try:
+            started = self._start()
+        except BaseException:
+            self.connection.kill()
+            raise
+        self.identity, self._may_decline = started.identity, started.may_decline
+        self.contract = Contract.declared(self.identity.contract)
+        self.is_on_device = self.identity.device_bytes is not None
+        self.budget = Budget.of(settings, self.identity)
+
+    def _start(self) -> messages.Started:
+        choice = self.settings.backend
+        request = messages.Start(
+            backend=os.fsencode(choice.name),
+            options=[(os.fsencode(key), os.fsencode(value)) for key, value in choice.options.items()],
+            library=os.fsencode(choice.library) if choice.library else None,
+            emulated=choice.emulator,
+            is_launched=bool(choice.launcher),
+            watches_code=self.settings.watches_code,
+        )
+        self.connection.begin(None if choice.launcher else _START_SECONDS, self.settings.ends_at)
+        try:
+            return self.request(request, messages.Started)
+        except ChildLost as lost:
+            raise UsageError(f"backend {choice.name} {lost} while starting\n{self.connection.output()}") from None
+        except Refusal as refusal:
+            raise UsageError(f"the backend cannot start: {refusal}") from None
+
+    def request(self, request: Request, expected: type[R], meanwhile: Meanwhile = None) -> R:
+        for reply in self.connection.exchange(request, meanwhile):
+            if isinstance(reply, messages.NewCode):
+                self._unrecorded_code += reply.files
+        if isinstance(reply, messages.Refused):
+            raise Refusal(reply)
+        assert isinstance(reply, expected), reply
+        return reply
+
+    @property
+    def doing(self) -> str:
+        return self.activity.described(self.plan_token)
+
+    def begin(self, step: Step, seconds: float | None, recorder: events.Recorder | None) -> None:
+        if not self.steps:
+            self._recorder = recorder
+            self._record(events.Start(self.identity))
+        self._step, self._moment, self._has_planned = step, step.before, False
+        self.steps += 1
+        self.connection.begin(seconds, self.settings.ends_at)
+        self._record(events.Begin(step.index, step.case.suite, step.case.token))
+
+    def why_unsupported(self, case: Case) -> str | None:
+        reason = self.contract.why_out_of_reach(case)
+        if reason or not self._may_decline:
+            return reason
+        self.activity, self.plan_token = Activity.ASKING, None
+        return self.request(messages.Ask(case.token), messages.Answer).why_unsupported
+
+    def make_room(self, need: Need, closed: bool) -> Need:
+        """Destroys the earlier plans that must go, and returns the need with those that stay."""
+        self._in_closed_scenario = closed
+        while self._pool and (closed or not self.budget.leaves_room(self.budget.with_plans(need, self._pool.bytes))):
+            self.destroy(self._pool.oldest())
+        return self.budget.with_plans(need, self._pool.bytes)
+
+    def shed(self, plans_too: bool) -> None:
+        while plans_too and self._pool:
+            self.destroy(self._pool.oldest())
+        if self.is_on_device:
+            self.request(messages.ReleaseBuffers(), Done)
+
+    def plan(self, case: Case, meanwhile: Meanwhile = None) -> tuple[LivePlan, int]:
+        """The plan, and the size of the work area that it wants."""
+        plan = LivePlan(next(self._handles), self._step, case.token, plan_bytes(case))
+        request = messages.Plan(plan.handle, case.token, starts_scenario=not self._has_planned)
+        self.refusals_in_a_row += 1
+        made = self._insist(Activity.PLANNING, plan, request, messages.PlanMade, meanwhile)
+        self.refusals_in_a_row, self._has_planned = 0, True
+        self._pool.add(plan)
+        self._record(events.Planned(self._step.index))
+        return plan, made.work_bytes
+
+    def execute(self, plan: LivePlan, regions: list[Region]) -> None:
+        self._insist(Activity.EXECUTING, plan, messages.Execute(plan.handle, regions), Done)
+
+    def screen(self, plan: LivePlan, request: messages.Screen) -> messages.Screened:
+        return self._insist(Activity.EXECUTING, plan, request, messages.Screened)
+
+    def measure_growth(self, plan: LivePlan, regions: list[Region]) -> Mapping[str, Sequence[int]]:
+        request = messages.MeasureGrowth(plan.handle, regions)
+        return self._insist(Activity.CYCLING, plan, request, messages.Growth).readings
+
+    def _insist(
+        self, activity: Activity, plan: LivePlan, request: Request, expected: type[R], meanwhile: Meanwhile = None
+    ) -> R:
+        """Out of memory, give up the earlier cases' plans and try once more."""
+        while True:
+            self.activity, self.plan_token = activity, plan.token if self._in_closed_scenario else None
+            try:
+                return self.request(request, expected, meanwhile)
+            except Refusal as refusal:
+                others = [other for other in self._pool.all() if other.step is not self._step]
+                if refusal.cause is not Cause.MEMORY or not others:
+                    raise
+            for other in others:
+                self.destroy(other)
+
+    def destroy_due(self, moment: int) -> None:
+        for plan in self._pool.due(moment):
+            self.destroy(plan)
+
+    def end_step(self, closed: bool, meanwhile: Meanwhile) -> None:
+        self._moment = self._step.after
+        self.destroy_due(self._moment)
+        while self._pool.is_overfull or (closed and self._pool and self._pool.oldest().step is self._step):
+            self.destroy(self._pool.oldest(), meanwhile)
+
+    def destroy(self, plan: LivePlan, meanwhile: Meanwhile = None) -> None:
+        self._pool.remove(plan)
+        self._record(events.Destroying(plan.step.index, self._moment))
+        self.activity, self.plan_token = Activity.DESTROYING, plan.token
+        self.request(messages.Destroy(plan.handle), Done, meanwhile)
+
+    def record_result(self, result: Result) -> None:
+        self._record_new_code()
+        self._record(events.Finish(result.status, result.failed_checks, result.output_hash, result.seconds))
+
+    def shut_down(self) -> None:
+        """Destroy the plans that are left, and let the child exit."""
+        self.connection.begin(self.settings.timeout_for(()), self.settings.shut_down_by)
+        self._moment = self._step.after + 1 if self.steps else 0
+        while self._pool:
+            self.destroy(self._pool.oldest())
+        self.activity, self.plan_token = Activity.EXITING, None
+        self.request(messages.Finish(), Done)
+        self._record_new_code()
+        self.connection.stop()
+
+    def _record_new_code(self) -> None:
+        if self._unrecorded_code:
+            self._record(events.Loaded(self._unrecorded_code))
+            self._unrecorded_code = []
+
+    def _record(self, event: events.WorkerEvent) -> None:
+        if self._recorder:
+            self._recorder.write(event)

@@ -1,0 +1,144 @@
+"""Takes one scenario through a living child: support, memory, each case's plan and checks, and the measurements."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from harness.cases.case import Case
+from harness.cases.scenario import Scenario
+from harness.data.reference import ReferenceCache
+from harness.memory.arena import Arena
+from harness.results.bits import hash_text
+from harness.results.result import Status
+from harness.runner.budget import Need
+from harness.runner.executor import Executor
+from harness.runner.lease import Lease
+from harness.runner.library_process import LibraryProcess
+from harness.runner.plan_checks import Evidence, PlanChecks
+from harness.runner.procedures import apply_procedure
+from harness.runner.scoresheet import Scoresheet
+from repro_db.digest import Digest, Fingerprint
+from repro_db.hashing import component_hash
+
+T = TypeVar("T")
+
+
+class Witness(Protocol):
+    """Is shown each case's first execution, once its checks are done. The library is called as it is without one."""
+
+    wants_buffers: bool  # copies of the output buffers, gaps included
+
+    def __call__(self, evidence: Evidence) -> None: ...
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What a worker keeps from one child to the next."""
+
+    arena: Arena
+    references: ReferenceCache
+    lease: Lease
+    memories: tuple[str, ...]  # the lease's names for the host's, and for the device's if there is one
+
+
+def run_scenario(
+    scenario: Scenario, process: LibraryProcess, bench: Bench, sheet: Scoresheet, witness: Witness | None
+) -> Evidence | None:
+    """Returns the evidence of its last case, or None if it was not run."""
+    evidence = _run_cases(scenario, process, bench, sheet, witness) if _admit(scenario, process, bench, sheet) else None
+    with_fingerprint = process.settings.fingerprints
+    measurements = _once(lambda: _measurements(evidence, with_fingerprint) if evidence else {})
+    process.end_step(scenario.is_closed, meanwhile=measurements)
+    sheet.update(**measurements())
+    return evidence
+
+
+def _admit(scenario: Scenario, process: LibraryProcess, bench: Bench, sheet: Scoresheet) -> bool:
+    """Whether the scenario can run. If so, its memory is leased."""
+    for case in scenario.cases:
+        if reason := process.why_unsupported(case):
+            sheet.cut_short(Status.UNSUPPORTED, reason)
+            return False
+
+    needs = [process.budget.need(case) for case in scenario.cases]
+    need = Need(max(each.host for each in needs), max(each.device for each in needs))
+    if reason := process.budget.why_too_big(need):
+        sheet.cut_short(Status.SKIPPED, reason)
+        return False
+
+    def shed(everything: bool) -> None:
+        process.shed(plans_too=everything)
+        bench.arena.trim()
+        if everything:
+            bench.references.clear()
+
+    need = process.make_room(need, scenario.is_closed)
+    sizes = (need.host + bench.references.capacity, need.device)
+    bench.lease.fit(dict(zip(bench.memories, sizes, strict=False)), shed, process.settings.ends_at)
+    return True
+
+
+def _run_cases(
+    scenario: Scenario, process: LibraryProcess, bench: Bench, sheet: Scoresheet, witness: Witness | None
+) -> Evidence:
+    settings = process.settings
+    executors: dict[Case, Executor] = {}  # a case that comes again executes the same plan
+    for number, step in enumerate(scenario.cases, 1):
+        case = step.without("then")
+        judged = case.as_judged
+        sheet.turn_to(f"case {number} of {len(scenario.cases)}: " if scenario.is_closed else "")
+
+        problem = _once(partial(bench.references.get, judged, settings.with_reference))
+        if not (executor := executors.get(case)):
+            while_planning = problem if settings.with_reference else None
+            keeps_buffers = bool(witness and witness.wants_buffers)
+            executor = executors[case] = Executor(process, bench.arena, case, keeps_buffers, while_planning)
+
+        epsilon = settings.epsilons.get(case.precision)
+        evidence = PlanChecks(judged, problem, settings.with_reference, epsilon, executor, sheet).run()
+        if case.variants and not sheet.findings:
+            apply_procedure(evidence, executor, sheet)
+        if witness:
+            witness(evidence)
+        if step.variant("then"):
+            executors.pop(case).close()
+    return evidence
+
+
+def _measurements(evidence: Evidence, with_fingerprint: bool) -> dict[str, Any]:
+    """The fields of a result that every executed case has, right or wrong."""
+    fields: dict[str, Any] = {}
+    if evidence.comparison:
+        with np.errstate(all="ignore"):
+            errors = evidence.comparison.errors()
+        fields = {name: value for name, value in zip(errors._fields, errors, strict=True) if math.isfinite(value)}
+
+    observation = evidence.observation
+    digest = observation.digests.get("output")  # a device may have made them
+    if with_fingerprint:
+        digest = digest or Digest.of(observation.output)
+        input_digest = observation.digests.get("input")
+        fields["fingerprint"] = Fingerprint(input_digest.hash if input_digest else evidence.problem.input_hash, digest)
+    output_hash = (
+        digest.hash if digest else component_hash(observation.output.reshape(-1, observation.output.shape[-1]))
+    )
+    fields["output_hash"] = hash_text(output_hash)
+    return fields
+
+
+def _once(make: Callable[[], T]) -> Callable[[], T]:
+    """Work that may be done while the child is busy, or later, or never."""
+    made: list[T] = []
+
+    def result() -> T:
+        if not made:
+            made.append(make())
+        return made[0]
+
+    return result

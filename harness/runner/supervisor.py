@@ -1,0 +1,237 @@
+"""Runs scenarios one after another in one long-lived child, and replaces the child when it is lost or spoiled."""
+
+from __future__ import annotations
+
+import time
+import traceback
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from harness.cases.scenario import Scenario
+from harness.cases.selection import Selected
+from harness.cases.tokens import read_scenario
+from harness.checks.finding import Check, Finding
+from harness.data.reference import ReferenceCache
+from harness.errors import TimeIsUp, UsageError
+from harness.journal.lines import JournalError
+from harness.journal.worker_events import Note, Recorder, Stall, Trouble
+from harness.memory.arena import Arena
+from harness.results.result import Activity, Result, Status
+from harness.runner.child.messages import Cause
+from harness.runner.connection import ChildLost, StillBusy
+from harness.runner.gpus import environment_for, gpu_of
+from harness.runner.lease import Lease
+from harness.runner.library_process import LibraryProcess, Refusal
+from harness.runner.plan_checks import Evidence
+from harness.runner.pool import Step
+from harness.runner.scenario_run import Bench, Witness, run_scenario
+from harness.runner.scoresheet import Scoresheet
+from harness.runner.settings import Settings
+
+_RESTART_ATTEMPTS = 3  # a GPU can refuse a new process for a moment after one has crashed
+_TINY_ELEMENTS = 1 << 16  # running out of memory below this is a fault, not a reason to skip
+_CHECK_OF = {Activity.ASKING: Check.PLAN, Activity.PLANNING: Check.PLAN, Activity.DESTROYING: Check.CLOSE}
+
+
+class BackendGone(Exception):
+    """The backend started once, and no longer does, or not as the same library."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: Result
+    evidence: Evidence | None = None  # of the scenario's last case
+
+
+@dataclass(frozen=True)
+class Shutdown:
+    """How a child's end went."""
+
+    was_checked: bool = True  # False if it was killed before it had destroyed its plans and exited
+    troubles: tuple[str, ...] = ()  # the library's
+    own_faults: tuple[str, ...] = ()  # fftcheck's
+
+    def __or__(self, other: Shutdown) -> Shutdown:
+        return Shutdown(
+            self.was_checked and other.was_checked,
+            tuple(dict.fromkeys(self.troubles + other.troubles)),
+            self.own_faults + other.own_faults,
+        )
+
+
+class Supervisor:
+    def __init__(self, settings: Settings, worker: str, references: ReferenceCache) -> None:
+        """Raises UsageError if the backend cannot start, and TimeIsUp."""
+        self._settings, self._worker = settings, worker
+        self.recorder: Recorder | None = None
+        self.reason_to_stop: str | None = None
+        self._arena = Arena()
+        self._process: LibraryProcess | None = None
+        # A backend may choose its GPU by the worker's name, in a replay too.
+        self._variables: Mapping[str, str] = {} if worker == "main" else {"PYTEST_XDIST_WORKER": worker}
+        try:
+            self.identity = self._start().identity
+            gpu = self._move_to(gpu_of(worker, self.identity))
+            budget = (self._process or self._start()).budget
+        except BaseException:
+            self._arena.close()
+            raise
+
+        references.capacity = budget.cache_bytes
+        totals = {"host": budget.host} | ({} if budget.device is None else {f"gpu{gpu}": budget.device})
+        lease = Lease(settings.run_id if budget.rivals > 1 else None, totals, budget.rivals)
+        self._bench = Bench(self._arena, references, lease, tuple(totals))
+
+    def _start(self) -> LibraryProcess:
+        self._process = LibraryProcess(self._settings, self._arena, self._variables)
+        return self._process
+
+    def _move_to(self, gpu: int) -> int:
+        """Only a GPU that is like the first takes a worker. Returns the one that this worker has."""
+        if gpu:
+            usual = self._variables
+            self._variables = {**usual, **environment_for(gpu, self.identity.device_count)}
+            self.discard_child()
+            if self._start().identity.fingerprint_key != self.identity.fingerprint_key:
+                self.discard_child()
+                self._variables, gpu = usual, 0
+        return gpu
+
+    @property
+    def has_child(self) -> bool:
+        return self._process is not None
+
+    def living_process(self) -> LibraryProcess:
+        if self._process:
+            return self._process
+        for _ in range(_RESTART_ATTEMPTS):
+            try:
+                process = self._start()
+            except UsageError as error:
+                reason = str(error)
+                continue
+            if process.identity.build_id != self.identity.build_id:
+                files = ", ".join(self.identity.libraries)
+                raise BackendGone(f"the library has changed during the run: {files}")
+            return process
+        raise BackendGone(f"the backend failed to restart {_RESTART_ATTEMPTS} times in a row: {reason}")
+
+    def run(self, what: Selected | Step, witness: Witness | None = None) -> Outcome:
+        """Whatever goes wrong ends up in the result. Only an interruption comes out of here."""
+        sheet = Scoresheet(what.case if isinstance(what, Step) else what, self._worker, self.recorder)
+        try:
+            process = self.living_process()
+            step = what if isinstance(what, Step) else Step(process.steps, what)
+            evidence = self._run_step(process, step, sheet, witness)
+            return Outcome(sheet.result, evidence)
+        except TimeIsUp:
+            sheet.cut_short(Status.DEFERRED, "--max-time ran out while the backend was restarting")
+        except (BackendGone, JournalError) as error:
+            self.reason_to_stop = str(error)
+            sheet.cut_short(Status.ERROR, str(error))
+        except Exception:
+            sheet.cut_short(Status.ERROR, f"fftcheck itself failed:\n{traceback.format_exc()}")
+        self.discard_child()
+        return Outcome(sheet.result)
+
+    def _run_step(
+        self, process: LibraryProcess, step: Step, sheet: Scoresheet, witness: Witness | None
+    ) -> Evidence | None:
+        started, scenario = time.perf_counter(), read_scenario(step.case.token)
+        process.begin(step, self._settings.timeout_for(scenario.cases), self.recorder)
+        evidence, is_spoiled = None, True
+        try:
+            process.destroy_due(step.before)
+            evidence = run_scenario(scenario, process, self._bench, sheet, witness)
+            # A write into a guard band may have gone further, into another plan's tables.
+            is_spoiled = process.is_on_device and Check.GUARDS_UNTOUCHED in sheet.result.failed_checks
+        except ChildLost as lost:
+            sheet.update(signal=lost.signal, activity=process.activity, plan=process.plan_token)
+            status = Status.TIMEOUT if lost.timed_out else Status.CRASHED
+            sheet.cut_short(status, f"the backend's process {lost} while {process.doing}")
+        except Refusal as refusal:
+            is_spoiled = _note_refusal(refusal, process, scenario, sheet)
+        except StillBusy:
+            sheet.cut_short(Status.DEFERRED, "--max-time ran out before it ended")
+            self._record_stall(process, step.case, scenario)
+        except TimeIsUp:
+            sheet.cut_short(Status.DEFERRED, "--max-time ran out while it waited its turn for memory")
+        except MemoryError:
+            sheet.cut_short(Status.SKIPPED, "the host ran out of memory")
+
+        if sheet.result.status.fails_run and (output := process.connection.output()):
+            sheet.result = sheet.result.with_line(f"Its last output:\n{output}")
+        sheet.update(seconds=round(time.perf_counter() - started, 6))
+        process.record_result(sheet.result)
+        if is_spoiled:
+            self.discard_child()
+        return evidence
+
+    def _record_stall(self, process: LibraryProcess, case: Selected, scenario: Scenario) -> None:
+        waited = process.connection.waited
+        may_hang = self._settings.suggests_hang(scenario.cases, waited)
+        self._record(Stall(case.suite, case.token, process.doing, round(waited, 3), may_hang))
+
+    def _record(self, note: Note) -> None:
+        if self.recorder:
+            self.recorder.write(note)
+
+    def discard_child(self) -> None:
+        """The next case gets a fresh one."""
+        if self._process:
+            self._process.connection.kill()
+            self._process = None
+
+    def close(self, gracefully: bool = True) -> Shutdown:
+        """Gracefully, the child must destroy its plans and exit, and the library is blamed if it cannot."""
+        try:
+            return self._shut_down(self._process) if self._process and gracefully else Shutdown(gracefully)
+        except JournalError as error:
+            return Shutdown(was_checked=False, own_faults=(str(error),))
+        finally:
+            self.discard_child()
+            self._arena.close()
+            self._bench.lease.release()
+
+    def _shut_down(self, process: LibraryProcess) -> Shutdown:
+        try:
+            process.shut_down()
+            return Shutdown()
+        except StillBusy:
+            self._record_stall(process, Selected("", ""), Scenario(()))
+            return Shutdown(was_checked=False)
+        except ChildLost as lost:
+            what_happened = str(lost)
+        except Refusal as refusal:
+            if refusal.cause is Cause.FFTCHECK:
+                return Shutdown(was_checked=False, own_faults=(_own_fault_in_child(refusal),))
+            what_happened = f"reported '{refusal}'"
+
+        trouble = f"the backend's process {what_happened} while {process.doing}\n{process.connection.output()}".strip()
+        try:
+            self._record(Trouble(trouble))
+        except JournalError as error:
+            return Shutdown(troubles=(trouble,), own_faults=(str(error),))
+        return Shutdown(troubles=(trouble,))
+
+
+def _note_refusal(refusal: Refusal, process: LibraryProcess, scenario: Scenario, sheet: Scoresheet) -> bool:
+    """Says whether the child is spoiled."""
+    check = _CHECK_OF.get(process.activity, Check.EXECUTE)
+    if refusal.cause is Cause.FFTCHECK:
+        sheet.cut_short(Status.ERROR, _own_fault_in_child(refusal))
+    elif refusal.cause is Cause.MEMORY and scenario.elements > _TINY_ELEMENTS:
+        sheet.cut_short(Status.SKIPPED, f"out of memory: {refusal}")
+    else:
+        sheet.update(activity=process.activity, plan=process.plan_token)
+        sheet.turn_to("")
+        sheet.add([Finding(check, f"{refusal} (while {process.doing})")])
+
+    # A sequence that is cut short would leave its plans behind, and a library that stays broken must not fail all
+    # that follows. So only a single refused plan leaves the child in use.
+    is_one_plan = check is Check.PLAN and not scenario.is_closed and process.refusals_in_a_row <= 1
+    return not (refusal.cause is Cause.LIBRARY and is_one_plan)
+
+
+def _own_fault_in_child(refusal: Refusal) -> str:
+    return f"fftcheck itself failed, in the backend's process:\n{refusal}"

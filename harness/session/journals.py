@@ -1,0 +1,84 @@
+"""Which journal a run writes to: a new one, an earlier one that it resumes, or one in memory."""
+
+from __future__ import annotations
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+
+from harness.cases.selection import Selection
+from harness.errors import UsageError
+from harness.journal.folder import JournalFolder, default_journals
+from harness.journal.history import History
+from harness.journal.journal import Journal
+from harness.journal.manifest import Manifest, read_manifest
+from harness.options.request import Request
+from harness.order.recorded_settings import settings_to_record
+from harness.report.console import Console
+from harness.session.agenda import Agenda
+from harness.session.backend import StartedBackend
+
+_SHOWN_CHANGES = 3  # an upgrade of one package changes hundreds of files
+
+
+def open_journal(
+    request: Request, agenda: Agenda, selection: Selection | None, backend: StartedBackend, console: Console
+) -> Journal:
+    cases, manifest = selection.cases if selection else None, agenda.manifest
+    if agenda.is_resumable and not backend.was_too_slow:
+        assert selection
+        key = _run_key(request, selection, backend)
+        if request.resume:
+            return _resumed(_journal_of_run(request.journal, key), selection, backend)
+        settings, seed = settings_to_record(backend.settings), request.criteria.seed
+        manifest = Manifest("fftcheck", seed=seed, backend=backend.identity, settings=settings, run_key=key)
+    if not manifest:
+        return Journal(History(agenda.replays, cases))
+
+    folder = JournalFolder(request.journal)
+    try:
+        if not request.is_repetition and (place := folder.set_aside()):
+            console.say(f"the earlier journal in {folder.path} is now in {place}")
+        return Journal.begun(folder, manifest, cases)
+    except BaseException:
+        folder.release()
+        raise
+
+
+def _run_key(request: Request, selection: Selection, backend: StartedBackend) -> str:
+    """Equal for two runs whose results may stand for each other. Stored journals hold it, so it must not change."""
+    identity, settings, repro = backend.identity, backend.settings, request.repro
+    assert identity
+    judged = (settings.backend.options, settings.with_reference, settings.epsilons, settings.repro_processes, repro)
+    digest = hashlib.sha256(repr((identity.fingerprint_key, identity.build_id, judged)).encode())
+    for case in selection.cases:
+        digest.update(f"{case.suite}\t{case.token}".encode())
+    return digest.hexdigest()[:32]
+
+
+def _journal_of_run(folder: Path | None, key: str) -> Path:
+    """Without a folder, the newest of the default journals that is of this run."""
+    if folder and read_manifest(folder).run_key == key:
+        return folder
+    for candidate in () if folder else default_journals():
+        with suppress(UsageError):
+            if read_manifest(candidate).run_key == key:
+                return candidate
+    what = f"the journal in {folder} is of another run" if folder else "there is no journal of this run"
+    raise UsageError(f"--resume: {what}. The selection, the seed, the library and the checks must be the same")
+
+
+def _resumed(path: Path, selection: Selection, backend: StartedBackend) -> Journal:
+    folder = JournalFolder(path)
+    try:
+        journal = Journal.resumed(folder, selection.cases)
+        if changes := backend.changed_code(list(journal.history.code)):
+            more = f", and {len(changes) - _SHOWN_CHANGES:,} more" if len(changes) > _SHOWN_CHANGES else ""
+            raise UsageError(
+                f"--resume: the backend's code is not what the journal in {path} tested: "
+                f"{', '.join(changes[:_SHOWN_CHANGES])}{more}. Run without --resume"
+            )
+        return journal
+    except BaseException:
+        folder.release()
+        raise

@@ -1,0 +1,48 @@
+"""The work of `fftcheck case`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from harness.backends.registry import CHOOSERS
+from harness.cases.catalog import MANUAL
+from harness.cases.selection import Selected, Selection
+from harness.cases.tokens import read_scenario
+from harness.journal.run_events import Account
+from harness.options.request import Request
+from harness.output_files import check_writable, write_text
+from harness.report.console import Console
+from harness.report.model import Report
+from harness.session.agenda import Agenda
+from harness.session.whole_run import open_session
+
+
+def run_one_case(request: Request, token: str, shrinks: bool, reproducer: Path | None) -> Report:
+    case, console, named = Selected(MANUAL, token), Console(), request.settings.backend.name
+    if reproducer and named not in CHOOSERS:  # it needs no library, so it comes first
+        _write_reproducer(reproducer, token, named, console)
+
+    with open_session(request, Agenda(token, lambda: Selection([case], "given by token")), console) as session:
+        backend = session.settings.backend.name
+        if reproducer and named in CHOOSERS:
+            _write_reproducer(reproducer, token, backend, console)
+        result = session.add(session.run_here(case))
+
+        if shrinks and result.status.blames_library:
+            from harness.fuzz.shrink import shrink
+
+            session.end_backend(gracefully=True)  # to free its memory
+            shrunk = shrink(result, session.settings)
+            session.journal.write(Account(shrunk=shrunk))
+            if reproducer:
+                _write_reproducer(reproducer, shrunk.token, backend, console)
+    return session.report
+
+
+def _write_reproducer(path: Path, token: str, backend: str, console: Console) -> None:
+    from harness.diagnose.reproducer import reproducer_source
+
+    source = reproducer_source(read_scenario(token), backend)
+    check_writable(path, "--reproducer")
+    write_text(path, source)
+    console.say(f"wrote {path}; its first comment says how to build it")

@@ -1,0 +1,62 @@
+"""The files that a run writes for its user."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+from harness import output_files
+from harness.diagnose.known.parsing import read_known_file
+from harness.diagnose.known.writing import update_known_failures
+from harness.errors import UsageError
+from harness.journal.journal import Journal
+from harness.journal.run_events import Mishap
+from harness.options.request import Outputs, Request
+from harness.report.fold import report_of
+from harness.report.json_file import write_report
+from harness.report.model import Report
+
+
+def check_outputs(request: Request) -> None:
+    outputs = request.outputs
+    others = {"--report": outputs.report, "--html": outputs.html, **outputs.by_pytest}
+    output_files.check_outputs(others, [*request.inputs, *map(Path, request.known_failures)])
+    if path := outputs.known_failures:  # it alone may be a file that is read too
+        output_files.check_outputs({"--write-known-failures": path}, [*request.inputs, *others.values()])
+        if path.is_file():
+            read_known_file(str(path))
+    if outputs.dump:
+        output_files.check_writable(outputs.dump / "probe", "--dump")
+
+
+def write_outputs(outputs: Outputs, journal: Journal) -> Report:
+    """A file that cannot be written fails the run. The others are then written again, so that all tell one verdict."""
+
+    def write_known_failures(path: Path, report: Report) -> None:
+        assert report.backend
+        update_known_failures(path, list(journal.history.results.values()), report.findings, report.backend)
+
+    writers: dict[Path, Callable[[Path, Report], None]] = {
+        path: write
+        for path, write in (
+            (outputs.known_failures, write_known_failures),
+            (outputs.html, _write_page),
+            (outputs.report, write_report),
+        )
+        if path
+    }
+    while True:
+        report = report_of(journal.history)
+        try:
+            for path, write in writers.items():
+                write(path, report)
+            return report
+        except UsageError as error:
+            del writers[path]
+            journal.write(Mishap(str(error), is_ours=False))
+
+
+def _write_page(path: Path, report: Report) -> None:
+    from harness.report.page.writing import write_page  # few runs need it
+
+    write_page(path, report)

@@ -1,0 +1,243 @@
+"""A run while it goes on. Commands and pytest's hooks tell it what has happened, and it writes that in the journal."""
+
+from __future__ import annotations
+
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from msgspec.structs import replace
+
+from harness.cases.selection import Selected, Selection
+from harness.errors import ExitCode, OwnFault, UsageError
+from harness.journal.journal import Journal
+from harness.journal.recording import read_recording
+from harness.journal.run_events import Account, Caveat, Database, End, Found, Interruption, Mishap, Sitting
+from harness.journal.worker_events import Trouble
+from harness.options.project import FILE
+from harness.options.request import Request
+from harness.order.minimize import triage
+from harness.report.commands import Commands, arguments_for
+from harness.report.console import Console
+from harness.report.model import Report
+from harness.report.progress import Progress
+from harness.report.summary import header
+from harness.report.wording import plural
+from harness.results.order_finding import OrderFinding
+from harness.results.result import Result, Status
+from harness.runner.supervisor import Shutdown
+from harness.session.agenda import Agenda
+from harness.session.backend import StartedBackend
+from harness.session.choosing import dropped_by_sampling, spread_over_suites
+from harness.session.judge import Judge
+from harness.session.worker import Assignment, Delivery, Farewell, Worker
+
+_OWN_WORKER = "main"
+_DROPPED_CASES_LEVEL = 5  # of --verbose, as in rocfft-test
+
+
+class Session:
+    report: Report  # once the run is over
+
+    def __init__(
+        self,
+        request: Request,
+        agenda: Agenda,
+        selection: Selection | None,
+        backend: StartedBackend,
+        journal: Journal,
+        judge: Judge,
+        console: Console,
+    ) -> None:
+        self.request, self._agenda, self._selection = request, agenda, selection
+        self.backend, self.journal, self.judge, self.console = backend, journal, judge, console
+        self.settings, self.identity = backend.settings, backend.identity
+        arguments = arguments_for(self.settings) if self.identity else agenda.foreign_arguments or ()
+        self.commands = Commands(arguments, is_foreign=not self.identity)
+
+        self.cases = selection.cases if selection else []  # those that are to run
+        if request.max_time is not None:
+            self.cases = spread_over_suites(self.cases, request.criteria.seed)
+        # Otherwise workers may take the cases in whatever order lets them share references.
+        self.keeps_order = request.max_time is not None or bool(selection and selection.is_ordered)
+        self.results: list[Result] = []  # as the report will have them
+
+        self.is_interrupted = False
+        self.pytest_exit_code = ExitCode.OK
+        self._worker: Worker | None = None
+        self._saw_shutdown = True
+
+    # The beginning
+
+    def begin_sitting(self) -> None:
+        request, selection, baselines = self.request, self._selection, self.judge.baselines
+        database = None
+        if request.repro and baselines:
+            database = Database(str(request.repro.database), baselines.context, baselines.against)
+        self.journal.write(
+            Sitting(
+                backend=self.identity,
+                arguments=self.commands.arguments or None,
+                seed=request.criteria.seed,
+                shard=request.criteria.shard,
+                selection=selection.digest if selection else None,
+                selection_in_words=selection.in_words if selection else None,
+                accuracy_checked=self.settings.with_reference,
+                database=database,
+                max_not_tested=request.max_not_tested,
+            )
+        )
+        for warning in (*(selection.warnings if selection else ()), *self.backend.warnings, *self.judge.warnings):
+            self.warn(warning)
+
+    def introduce(self) -> None:
+        if not self.identity:
+            return
+        request, selection, say = self.request, self._selection, self.console.say
+        say(*header(self.identity))
+        if self._agenda.title:
+            say(self._agenda.title)
+        elif selection:
+            say(f"{selection.origin}: {plural(len(selection.cases), 'case')}, seed {request.criteria.seed}")
+        if not self._agenda.is_resumable:
+            return
+
+        say(*(f"warning: {caveat.text}" for caveat in self.journal.history.events(Caveat)))
+        if request.project_keys:
+            say(f"defaults from {FILE}: {', '.join(request.project_keys)}")
+        if request.resume and self.journal.path:
+            say(f"resuming {self.journal.path}: {len(self.results):,} done, {len(self.cases):,} to go")
+        if request.verbose >= _DROPPED_CASES_LEVEL:
+            say(*(f"dropped by sampling: {case.suite} {case.token}" for case in dropped_by_sampling(request.criteria)))
+
+    # Running cases
+
+    def showing_progress(self) -> AbstractContextManager[None]:
+        progress = Progress(self.console, self.commands, self.cases, self.results, self.settings.ends_at)
+        return progress.shown(self.request.progress_seconds)
+
+    def assignment(self) -> Assignment:
+        assert self.identity
+        journal, dump = self.journal.path, self.request.outputs.dump
+        return Assignment(
+            self.settings,
+            self.identity.fingerprint_key,
+            journal=str(journal) if journal else None,
+            verbose=self.request.verbose,
+            dump=str(dump) if dump else None,
+        )
+
+    @property
+    def must_stop(self) -> bool:
+        return self.settings.is_out_of_time or self.is_interrupted or bool(self._worker and self._worker.reason_to_stop)
+
+    def run_here(self, case: Selected) -> Result:
+        """In this process. The result is not yet one of the run's: `add` makes it so."""
+        if not self._worker:
+            self._worker = Worker(self.assignment(), _OWN_WORKER)
+            if self.backend.runner:
+                self._worker.adopt(self.backend.runner)
+        return self.receive(self._worker.run(case))
+
+    def receive(self, delivery: Delivery) -> Result:
+        if delivery.events:
+            self.journal.relay(delivery.result.worker, delivery.events)
+        if delivery.watched:
+            self.console.say("", delivery.watched)
+        if delivery.failed_dump:
+            self.journal.write(Mishap(delivery.failed_dump, is_ours=False))
+        return delivery.result
+
+    def add(self, result: Result) -> Result:
+        """Returns it as the report will have it."""
+        self.results.append(settled := self.judge.settle(result))
+        return settled
+
+    # What happens outside the cases
+
+    def add_finding(self, finding: OrderFinding) -> OrderFinding:
+        finding = replace(finding, command=self.commands.finding(finding, self.journal.history.folder))
+        self.journal.write(Found(finding))
+        return finding
+
+    def warn(self, text: str) -> None:
+        self.journal.write(Caveat(text))
+
+    def note_own_fault(self, text: str) -> None:
+        self._saw_shutdown = False
+        self.journal.write(Mishap(text))
+
+    def note_interruption(self) -> None:
+        if not self.is_interrupted:
+            self.journal.write(Interruption())
+        self.is_interrupted, self._saw_shutdown = True, False
+
+    def note_farewell(self, worker: str, farewell: Farewell) -> None:
+        self.journal.relay(worker, farewell.events)
+        self.note_shutdown(farewell.shutdown)
+
+    def note_shutdown(self, shutdown: Shutdown) -> None:
+        self._saw_shutdown &= shutdown.was_checked
+        for trouble in shutdown.troubles:
+            self.journal.write(Trouble(trouble))
+        for fault in shutdown.own_faults:
+            self.note_own_fault(fault)
+
+    @contextmanager
+    def surviving(self) -> Iterator[None]:
+        """Whatever ends the block is recorded, so that the run still gets its report."""
+        try:
+            yield
+        except KeyboardInterrupt:
+            self.note_interruption()
+        except UsageError as error:
+            if not self.results:  # there is nothing to lose yet
+                raise
+            self.note_own_fault(str(error))
+        except OwnFault as error:
+            self.note_own_fault(str(error))
+        except Exception:
+            self.note_own_fault(f"fftcheck itself failed:\n{traceback.format_exc().strip()}")
+
+    # The end
+
+    def end_backend(self, gracefully: bool) -> None:
+        gracefully = gracefully and not self.is_interrupted
+        if self._worker:
+            self.note_farewell(_OWN_WORKER, self._worker.finish(gracefully))
+        self.backend.close()
+
+    def triage(self) -> None:
+        seconds, folder = self.request.triage_seconds, self.journal.path
+        if self.settings.ends_at is not None:
+            seconds = min(seconds, self.settings.ends_at - time.monotonic())
+        listed = (
+            result.as_listed() for result in self.journal.history.results.values() if result.status.blames_library
+        )
+        failed = [result for result in listed if result.status.blames_library]
+        if not (failed and folder and seconds > 0) or self.is_interrupted or self.backend.remote:
+            return
+
+        try:
+            recording = read_recording(folder)
+        except UsageError as error:
+            self.warn(f"there was no triage: {error}")
+            return
+        for outcome in triage(recording, self.settings, failed, seconds):
+            if isinstance(outcome, OrderFinding):
+                self.add_finding(outcome)
+            else:
+                self.journal.write(Account(triage=outcome))
+
+    def end_sitting(self, seconds: float, was_signalled: bool) -> None:
+        if was_signalled:
+            self.note_interruption()
+        criteria, results = self.request.criteria, self.journal.history.results
+        is_whole = self._agenda.is_resumable and not (criteria.odds or criteria.shard)
+        if is_whole and all(case in results and results[case].status is not Status.DEFERRED for case in self.cases):
+            for warning in self.judge.idle_patterns():
+                self.warn(warning)
+        self.journal.write(
+            End(round(seconds, 3), self.settings.is_out_of_time, self._saw_shutdown, self.pytest_exit_code)
+        )

@@ -1,0 +1,52 @@
+"""Ctrl-C, SIGTERM and SIGHUP.
+
+Any of them is remembered, and makes the run an interrupted one. Only inside `interrupting` does it also raise
+KeyboardInterrupt, so that it can cut a hung case short, and can never come between a run and its report.
+"""
+
+from __future__ import annotations
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+# `timeout` and CI systems signal both the process and its group. Two signals as close as this are meant as one.
+_SAME_SIGNAL_SECONDS = 0.5
+
+
+class Signals:
+    def __init__(self, library_is_in_process: bool) -> None:
+        # Python handles a signal only between its own instructions, so a hang in C could no longer be ended by one.
+        self._numbers = [signal.SIGINT] if library_is_in_process else [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
+        self._previous: dict[int, Any] = {}
+        self._raises, self._raised_at = False, -math.inf
+        self.came = False
+
+    def __enter__(self) -> Signals:
+        if threading.current_thread() is threading.main_thread():
+            for number in self._numbers:
+                if signal.getsignal(number) not in (signal.SIG_IGN, None):  # as under nohup
+                    self._previous[number] = signal.signal(number, self._handle)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for number, handler in self._previous.items():
+            signal.signal(number, handler)
+
+    @contextmanager
+    def interrupting(self) -> Iterator[None]:
+        self._raises = True
+        try:
+            yield
+        finally:
+            self._raises = False
+
+    def _handle(self, *_: object) -> None:
+        self.came = True
+        if self._raises and time.monotonic() - self._raised_at > _SAME_SIGNAL_SECONDS:
+            self._raised_at = time.monotonic()
+            raise KeyboardInterrupt

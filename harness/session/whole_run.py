@@ -1,0 +1,65 @@
+"""A run, from top to bottom. `run`, `case`, `fuzz` and `order` all go through here.
+
+Two rules carry the design. The report is a fold of the journal, and the exit code is a function of the report.
+So whatever a run learns goes into the journal at once, and nowhere else.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+from harness.diagnose.known.parsing import read_known_file
+from harness.options.request import Request
+from harness.report.console import Console
+from harness.session.agenda import Agenda
+from harness.session.backend import start_backend
+from harness.session.deadline import Clock
+from harness.session.journals import open_journal
+from harness.session.judge import Judge, open_baselines
+from harness.session.outputs import check_outputs, write_outputs
+from harness.session.resuming import take_up_earlier_work
+from harness.session.session import Session
+from harness.session.signals import Signals
+
+
+@contextmanager
+def open_session(request: Request, agenda: Agenda, console: Console | None = None) -> Iterator[Session]:
+    """The command does its work in the `with` block. After it, however that ended, `session.report` is there."""
+    clock, console = Clock(request), console or Console()
+    with ExitStack() as resources:
+        signals = resources.enter_context(Signals(request.settings.backend.in_process))
+
+        # Whatever can be refused is refused now, before any case runs.
+        with signals.interrupting():
+            check_outputs(request)
+            known_files = [read_known_file(path) for path in request.known_failures]
+            selection = agenda.select()
+            backend = resources.enter_context(closing(start_backend(clock.with_deadline(selection), agenda)))
+            baselines = open_baselines(request, backend, resources)
+            journal = resources.enter_context(closing(open_journal(request, agenda, selection, backend, console)))
+
+        # Begin a sitting. If it resumes a run, the journal's history says what is left to do.
+        judge = Judge(journal, backend.identity, baselines, known_files)
+        session = Session(request, agenda, selection, backend, journal, judge, console)
+        if request.resume:
+            take_up_earlier_work(session)
+        else:
+            session.begin_sitting()
+        session.introduce()
+
+        # Run the cases, and let the library shut down. Whatever ends these steps is recorded, and the rest follows.
+        with session.surviving(), signals.interrupting():
+            yield session
+        with session.surviving(), signals.interrupting():
+            session.end_backend(gracefully=not signals.came)
+
+        # Take up the faults that workers saw and never delivered, and rerun failures alone.
+        judge.settle_the_rest()
+        if not signals.came:
+            with session.surviving(), signals.interrupting():
+                session.triage()
+
+        # Fold the journal into the report, and write it.
+        session.end_sitting(clock.seconds, was_signalled=signals.came)
+        session.report = write_outputs(request.outputs, journal)

@@ -1,0 +1,116 @@
+"""What runs a session's cases: in the session's own process, or in each of xdist's.
+
+The session has read the options and chosen the cases, so workers cannot disagree. A worker gets one `Assignment`,
+sends a `Delivery` for each case, and ends with a `Farewell`.
+"""
+
+from __future__ import annotations
+
+import gc
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from msgspec import Struct
+
+from harness.cases.cost import head_of, nanoseconds
+from harness.cases.selection import Selected
+from harness.diagnose.doctor.diagnosis import untrusted_precisions
+from harness.diagnose.doctor.host import examine_host
+from harness.errors import TimeIsUp, UsageError
+from harness.journal.worker_events import WorkerEvent
+from harness.journal.worker_journal import Outbox, WorkerJournal
+from harness.kernels.host import share_cores
+from harness.report.evidence import Watcher
+from harness.results.result import Result, Status
+from harness.runner.runner import Runner
+from harness.runner.settings import Settings
+from harness.runner.supervisor import Shutdown
+
+
+class Assignment(Struct, frozen=True):
+    settings: Settings
+    fingerprint_key: tuple[str, ...]  # what its backend must turn out to be
+    journal: str | None  # None where it cannot reach the folder
+    verbose: int
+    dump: str | None
+
+
+class Delivery(Struct, frozen=True, omit_defaults=True):
+    result: Result
+    watched: str = ""  # what --verbose and --dump say
+    failed_dump: str | None = None
+    events: list[WorkerEvent] = []  # that the worker could not write itself
+
+
+class Farewell(Struct, frozen=True):
+    shutdown: Shutdown
+    events: list[WorkerEvent]
+
+
+class Worker:
+    def __init__(self, assignment: Assignment, name: str) -> None:
+        self._assignment, self._name = assignment, name
+        self._journal = WorkerJournal(Path(assignment.journal), name) if assignment.journal else Outbox()
+        dump = Path(assignment.dump) if assignment.dump else None
+        self._watcher = Watcher(assignment.verbose, dump) if assignment.verbose or dump else None
+        self._runner: Runner | None = None
+        self.reason_to_stop: str | None = None
+
+    def adopt(self, runner: Runner) -> Runner:
+        """The session's own worker takes over the backend that the session has started."""
+        runner.record_in(self._journal)
+        self._runner = runner
+        gc.freeze()  # all that is here by now stays, and scanning it again and again costs a tenth of a tiny case
+        return runner
+
+    def run(self, case: Selected) -> Delivery:
+        result = self._result(case)
+        watched, failed_dump = self._watcher.take() if self._watcher else ("", None)
+        return Delivery(result, watched, failed_dump, self._unwritten_events())
+
+    def _result(self, case: Selected) -> Result:
+        def not_run(status: Status, why: str) -> Result:
+            return Result(case.suite, case.token, status, why, worker=self._name)
+
+        ends_at = self._assignment.settings.ends_at
+        if ends_at is not None and time.monotonic() + nanoseconds([head_of(case.token)]) / 1e9 > ends_at:
+            return not_run(Status.DEFERRED, "it would not end within --max-time")
+        try:
+            runner = self._runner or self.adopt(self._start())
+        except TimeIsUp:
+            return not_run(Status.DEFERRED, "--max-time ran out while the backend was starting")
+        except UsageError as error:
+            self.reason_to_stop = f"{self._name} cannot start the backend"
+            return not_run(Status.ERROR, str(error))
+
+        result = runner.run(case, self._watcher)
+        self.reason_to_stop = runner.reason_to_stop
+        return result
+
+    def _start(self) -> Runner:
+        settings, wanted = self._assignment.settings, self._assignment.fingerprint_key
+        share_cores(settings.workers)
+        if not self._assignment.journal:  # the session has examined only its own machine
+            diagnoses = examine_host(thorough=False, with_reference=settings.with_reference)
+            settings = replace(settings, untrusted=untrusted_precisions(diagnoses))
+
+        runner = Runner(settings, self._name)
+        if (found := runner.identity.fingerprint_key) != wanted:
+            runner.close(gracefully=False)
+            raise UsageError(
+                f"{self._name} has {', '.join(filter(None, found))}, but this run is of "
+                f"{', '.join(filter(None, wanted))}. Give unlike machines a run each"
+            )
+        return runner
+
+    def finish(self, gracefully: bool) -> Farewell:
+        try:
+            shutdown = self._runner.close(gracefully) if self._runner else Shutdown()
+        finally:
+            self._runner = None
+            self._journal.close()
+        return Farewell(shutdown, self._unwritten_events())
+
+    def _unwritten_events(self) -> list[WorkerEvent]:
+        return self._journal.take() if isinstance(self._journal, Outbox) else []
