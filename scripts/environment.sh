@@ -18,3 +18,8 @@ prepare() {
         touch "$stamp"
     fi
 }
+
+# As pip takes them: the lowest version that pyproject.toml allows of each dependency.
+lowest_dependencies() {
+    grep '^dependencies' "$root/pyproject.toml" | grep -o '[a-z-]*>=[0-9.]*' | sed 's/>=/==/'
+}

@@ -91,7 +91,7 @@ def test_the_last_line_says_when_nothing_was_compared(cli):
 
 
 def test_a_run_with_a_database_raises_no_warning(cli):
-    """scripts/test runs this on Python 3.12.3 too, whose sqlite3 warns of more than any other."""
+    """CI runs this on Python 3.12.3 too, whose sqlite3 warns of more than any other."""
     for word in ("stored", "matched"):
         outcome = cli("run", "--backend", SOUND, *FIVE, *DB, "-W", "error", env={"PYTHONWARNINGS": "error"})
         assert (outcome.code, f"5 {word}" in outcome.text, "Warning" in outcome.text) == (0, True, False)
