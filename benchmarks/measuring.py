@@ -27,10 +27,12 @@ class Cost(NamedTuple):
     peak_bytes: int  # of the process itself, without its children
 
 
-def run_module(module: str, *arguments: object, folder: Path | None = None, may_fail: bool = False) -> Cost:
+def run_module(
+    module: str, *arguments: object, folder: Path | None = None, may_fail: bool = False, python: str = sys.executable
+) -> Cost:
     environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     with tempfile.NamedTemporaryFile("r") as peak:
-        command = [sys.executable, "-c", _WITH_PEAK, peak.name, module, *map(str, arguments)]
+        command = [python, "-c", _WITH_PEAK, peak.name, module, *map(str, arguments)]
         started = time.perf_counter()
         subprocess.run(command, check=not may_fail, stdout=subprocess.DEVNULL, env=environment, cwd=folder)
         return Cost(time.perf_counter() - started, 1024 * int(peak.read()))

@@ -42,12 +42,16 @@ def large(folder: Path) -> None:
     show(f"{len(cases)} cases of 2^16 to 2^22 elements", f"{ours:.1f} s, against {bare:.1f} s", ours / bare, at_most=1)
 
 
-def _tiny_run(folder: Path, count: int, workers: int) -> Cost:
+def tiny_tokens(folder: Path, count: int) -> Path:
     cases = list(
         {case.token: case for case in select(Criteria(max_elements=400, suites=("inner_batch_*",))).cases}.values()
     )
     assert len(cases) >= count
-    return run_module(*RUN, "--tokens-from", token_file(folder / "tiny.txt", cases[:count]), "-n", workers)
+    return token_file(folder / "tiny.txt", cases[:count])
+
+
+def _tiny_run(folder: Path, count: int, workers: int) -> Cost:
+    return run_module(*RUN, "--tokens-from", tiny_tokens(folder, count), "-n", workers)
 
 
 def _empty_run(folder: Path, count: int, workers: int) -> Cost:

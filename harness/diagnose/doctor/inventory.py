@@ -28,7 +28,7 @@ def host_inventory() -> dict[str, str]:
         "fftcheck": f"{__version__}, {INSTALL_ROOT}",
         "system": f"{platform.platform()}, {processor_name()}, {format_bytes(available_bytes())} free",
         "python": f"{platform.python_version()}, {sys.executable}",
-        **{name: _module(name) for name in ("numpy", "pyfftw", "pytest", "xdist")},
+        **{name: _module(name) for name in ("numpy", "pyfftw", "msgspec", "pytest", "xdist")},
         "long double": f"{np.finfo(np.longdouble).nmant + 1} bits of mantissa",
         "host kernels": share_cores(1),
         **{name: os.environ[name] for name in _VARIABLES if name in os.environ},
