@@ -10,7 +10,7 @@ from harness.errors import UsageError
 from harness.text_files import read_text
 
 # A dot or a minus belongs to a token only inside a scale factor.
-_WORD = re.compile(r"(?:[\w+]|(?<=[0-9])\.(?=[0-9])|(?<=[_e])-(?=[0-9]))+")
+_WORD = re.compile(r"(?:[\w+]+|(?<=[0-9])\.(?=[0-9])|(?<=[_e])-(?=[0-9]))+")
 _LANDMARKS = ("_len_", "_batch_", "complex_forward_", "complex_inverse_", "real_forward_", "real_inverse_")
 _PRECISION = re.compile(r"_(half|single|double)_")
 

@@ -23,8 +23,10 @@ from typing import Protocol
 from harness.errors import TimeIsUp, UsageError
 from harness.memory.arena import Arena
 from harness.runner.child.messages import NewCode, Reply, Request, decode_reply, encode
+from harness.runner.child.waiting import stay_awake
 from harness.runner.launch import python_command
-from harness.runner.settings import BackendChoice
+from harness.runner.settings import Settings
+from repro_db.cgroups import usable_cores
 
 _KEPT_OUTPUT_BYTES = 8192  # about a screen of it goes into a failure's message
 _EXIT_SECONDS = 30  # a GPU runtime can take several to unload, and a core dump more
@@ -66,8 +68,8 @@ class Connection(Protocol):
     def kill(self) -> None: ...
 
 
-def connect(choice: BackendChoice, arena: Arena, variables: Mapping[str, str]) -> Connection:
-    return InProcess(arena) if choice.in_process else ChildProcess(choice, arena, variables)
+def connect(settings: Settings, arena: Arena, variables: Mapping[str, str]) -> Connection:
+    return InProcess(arena) if settings.backend.in_process else ChildProcess(settings, arena, variables)
 
 
 class InProcess:
@@ -97,13 +99,16 @@ class InProcess:
 class ChildProcess:
     """A spawned child in a process group of its own, so that whatever it starts dies with it."""
 
-    def __init__(self, choice: BackendChoice, arena: Arena, variables: Mapping[str, str]) -> None:
+    def __init__(self, settings: Settings, arena: Arena, variables: Mapping[str, str]) -> None:
+        choice, processes = settings.backend, settings.workers * (1 + settings.repro_processes)
+        self._stays_awake = processes <= usable_cores()
         self._echoes = bool(choice.launcher)  # a launcher's findings are what the user came for
         self._channel, far_end = socket.socketpair()
         lifeline, self._lifeline = os.pipe()
         try:
             descriptors = (far_end.fileno(), arena.fd)
-            command, environment = python_command(choice, "harness.runner.child.main", list(map(str, descriptors)))
+            arguments = [str(number) for number in (*descriptors, int(self._stays_awake))]
+            command, environment = python_command(choice, "harness.runner.child.main", arguments)
             self._process = subprocess.Popen(
                 [*choice.launcher, *command],
                 env={**environment, **variables},
@@ -142,6 +147,8 @@ class ChildProcess:
             self._channel.sendall(encode(request))
         if meanwhile:
             meanwhile()
+        if self._stays_awake:
+            stay_awake(self._poll)
         replies = [self._next_reply()]
         while isinstance(replies[-1], NewCode):
             replies.append(self._next_reply())

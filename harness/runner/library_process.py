@@ -50,7 +50,7 @@ class LibraryProcess:
         self._handles = itertools.count()
         self._in_closed_scenario = False
 
-        self.connection = connect(settings.backend, arena, variables)
+        self.connection = connect(settings, arena, variables)
         try:
             started = self._start()
         except BaseException:

@@ -1,18 +1,23 @@
 """The child's main loop. messages.py describes the protocol."""
 
 import os
+import select
 import socket
 import sys
 
 from harness.memory.arena import Arena
 from harness.runner.child.messages import decode_request, encode
 from harness.runner.child.service import Service, own_fault
+from harness.runner.child.waiting import stay_awake
 
 
-def serve(channel_fd: int, arena_fd: int) -> None:
+def serve(channel_fd: int, arena_fd: int, stays_awake: bool) -> None:
     for fd in (channel_fd, arena_fd):
         os.set_inheritable(fd, False)  # the library may start a compiler
     service = Service(Arena(arena_fd))
+    poll = select.poll()
+    poll.register(channel_fd, select.POLLIN)
+
     with socket.socket(fileno=channel_fd) as channel, channel.makefile("rb") as requests:
         for line in requests:
             try:
@@ -20,7 +25,10 @@ def serve(channel_fd: int, arena_fd: int) -> None:
             except Exception:  # if it ended the process, it would look like a crash of the library
                 answer = encode(own_fault())
             channel.sendall(answer)
+            if stays_awake:
+                stay_awake(poll)
 
 
 def main() -> None:
-    serve(int(sys.argv[1]), int(sys.argv[2]))
+    channel_fd, arena_fd, stays_awake = map(int, sys.argv[1:])
+    serve(channel_fd, arena_fd, bool(stays_awake))
