@@ -20,7 +20,7 @@ def private_cache(tmp_path_factory):
     (cache / "emulator").symlink_to(installation.home())
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FFTCHECK_CACHE", str(cache))
-        patch.setenv("PYTHONPATH", os.pathsep.join(map(str, (TESTS.parent, TESTS))))
+        patch.setenv("PYTHONPATH", os.pathsep.join(map(str, (TESTS.parent, TESTS))), prepend=os.pathsep)
         for name in ("FFTCHECK_BACKEND", "PYTEST_XDIST_WORKER", "PYTEST_XDIST_WORKER_COUNT"):
             patch.delenv(name, raising=False)
         yield

@@ -77,7 +77,7 @@ def running(name, options=None, emulator=False, **settings):
     """A function from a token to its result, in one child."""
     runner = Runner(Settings(BackendChoice(name, options or {}, emulator=emulator), **settings))
     try:
-        yield lambda token: runner.run(Selected("manual", full(token)))
+        yield lambda token, watcher=None: runner.run(Selected("manual", full(token)), watcher)
     finally:
         runner.close(gracefully=False)
 

@@ -9,6 +9,20 @@ from support import SOUND, TESTS, faulty, forward, full, tokens
 THREE = tokens(forward(4), forward(5), forward(6))
 NODE = f"suites/primes.py::prime_1D[{forward(17)}]"
 
+SPY = """
+from plugins.sound import Plan, Sound
+
+class Spy(Sound):
+    def plan(self, case):
+        return SpyPlan(case)
+
+class SpyPlan(Plan):
+    def execute(self, inputs, outputs):
+        with open("given.log", "a") as log:
+            print([(each.ctypes.data % 4096, each.tobytes()) for each in (*inputs, *outputs)], file=log)
+        super().execute(inputs, outputs)
+"""
+
 
 def test_the_report_has_the_promised_fields(cli):
     outcome = cli.reporting("run", *faulty("wrong", on="len_5_"), *THREE, "--seed", 5)
@@ -142,6 +156,17 @@ def test_each_verbose_level_adds_its_part(cli):
         text = cli("case", forward(200, batch=2), *faulty("wrong"), "--verbose", level).text
         assert [words in text for words in parts.values()] == [each <= level for each in parts]
     assert "elements left out" in text
+
+
+@pytest.mark.parametrize("command", ["run", "case"])
+def test_watching_a_case_changes_nothing_that_the_library_is_given(cli, command):
+    (cli.folder / "spy.py").write_text(SPY)
+    token = "real_forward_len_8_single_op_batch_2_idist_10"
+    seen = []
+    for watching in ((), ("--verbose", 4), ("--verbose", 6, "--dump", "arrays")):
+        assert cli(command, "--backend", "spy:Spy", "--token", token, *watching).code == 0
+        seen.append(cli.take_log("given.log"))
+    assert (len(seen[0]), seen[1], seen[2]) == (4, seen[0], seen[0])
 
 
 def test_verbose_5_lists_what_sampling_dropped(cli):

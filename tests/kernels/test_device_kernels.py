@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness.report.evidence import Watcher
 from support import forward, running, tokens
 
 pytestmark = pytest.mark.usefixtures("emulator")
@@ -36,6 +37,24 @@ def run_tapped(monkeypatch):
 def test_each_check_fires_with_no_reference(run_tapped, fault, check):
     with run_tapped(fault, with_reference=False) as run:
         assert run(STRIDED).failed_checks == (check,)
+
+
+@pytest.mark.parametrize("with_reference", [True, False])
+def test_a_zero_that_changes_its_sign_is_seen_wherever_the_output_is(run_tapped, with_reference):
+    with run_tapped("zero_sign", with_reference=with_reference) as run:
+        assert run("real_forward_len_16_single_op_batch_1").failed_checks == ("repeatable",)
+
+
+def test_watching_leaves_the_screening_on_the_device(run_tapped, tmp_path):
+    log = tmp_path / "bus"
+    with run_tapped(log=log) as run:
+
+        def transfers(watcher):
+            log.write_text("")
+            assert run(forward(16, batch=500), watcher).status == "passed"
+            return log.read_text().split()
+
+        assert transfers(None) == transfers(Watcher(4, None))
 
 
 def test_a_repro_run_moves_no_array(run_tapped, tmp_path):

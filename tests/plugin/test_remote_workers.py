@@ -64,3 +64,32 @@ def test_the_library_need_not_be_here_but_must_be_the_same_everywhere(cli, machi
     assert outcome.code == 3
     assert "gw1 has sound, 2, cpu, but this run is of sound, 1, cpu" in outcome.text
     cli.refuses(*run, *machine(), saying="on 127.0.0.1: the backend cannot start: cannot import 'far'")
+
+
+LATE = """
+import os
+from plugins.sound import Plan, Sound
+
+class Far(Sound):
+    def plan(self, case):
+        import helper
+        return Aborting(case)
+
+class Aborting(Plan):
+    def close(self):
+        os.abort()
+"""
+
+
+def test_a_resumed_run_keeps_a_trouble_from_afar_and_notices_changed_code_there(cli, machine, tmp_path_factory):
+    there = tmp_path_factory.mktemp("there")
+    (there / "far.py").write_text(LATE)
+    (there / "helper.py").write_text("")
+    path = f"{there}{os.pathsep}{os.environ['PYTHONPATH']}"
+    run = ("run", "--backend", "far:Far", "--token", forward(4), "--journal", "journal")
+    for resume in ((), ("--resume",)):
+        outcome = cli.reporting(*run, *resume, *machine(PYTHONPATH=path))
+        assert (outcome.code, "SIGABRT" in outcome.report["troubles"][0]) == (1, True)
+
+    (there / "helper.py").write_text("CHANGED = True")
+    cli.refuses(*run, "--resume", *machine(PYTHONPATH=path), saying="helper.py has changed")

@@ -38,6 +38,8 @@ class TappedPlan(RocfftPlan):
         fault = self._backend.fault
         if fault != "only_once" or self.calls == 1:
             super().execute(inputs, outputs, **extras)
+        if fault == "zero_sign" and self.calls % 2 == 0:  # the imaginary part of a real transform's first bin
+            self._backend.poke(outputs[0].pointer + 4, -np.zeros(1, np.float32))
         places = {
             "gap": outputs[0].pointer + 8,
             "guard": outputs[0].pointer + outputs[0].nbytes,
