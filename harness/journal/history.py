@@ -76,7 +76,7 @@ class History:
         """Those that a worker saw, and that never came to be a result, since the worker or the session died first."""
         selected = set(self.selected or ()) if self.noted_faults else set()
         return [
-            fault
+            fault.with_line("It was not checked to the end: its run was cut off")
             for case, fault in self.noted_faults.items()
             if case in selected and not (case in self.results and self.results[case].status.blames_library)
         ]

@@ -44,6 +44,7 @@ class Scoresheet:
         if not self.result.error_shape:
             self.result = self.result.with_line(f"{self._prefix}the error's shape: {words}")
             self.update(error_shape=words, error_map=error_map)
+            self._record_fault()
 
     def add_property(self, finding: Finding) -> None:
         self.update(properties={str(finding.check): finding.message} | self.result.properties)

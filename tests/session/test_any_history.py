@@ -13,18 +13,25 @@ from pathlib import Path
 
 import hypothesis
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from harness.cli.main import main
 from support import SCRIPTED, Cli, forward, tokens
 
 LENGTHS = (4, 5, 6, 7)
 CASES = tokens(*map(forward, LENGTHS))
-FAULTS = st.dictionaries(
-    st.sampled_from(LENGTHS),
-    st.sampled_from([("execute", "wrong"), ("execute", "abort"), ("execute", "other_bits"), ("close", "abort")]),
-    max_size=2,
-).map(lambda chosen: {f"{call} {length}": action for length, (call, action) in chosen.items()})
+# Hypothesis favours what comes first, so that is what a run could most easily forget.
+KINDS = st.sampled_from([("close", "abort"), ("execute", "other_bits"), ("execute", "wrong"), ("execute", "abort")])
+FAULTS = st.one_of(st.dictionaries(st.sampled_from(LENGTHS), KINDS, min_size=1, max_size=2), st.just({})).map(
+    lambda chosen: {f"{call} {length}": action for length, (call, action) in chosen.items()}
+)
 MOMENTS = st.sampled_from([f"{call} {length}" for call in ("close", "plan") for length in LENGTHS] + ["exit"])
 SIGNALS = st.sampled_from([signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
 PARTS = st.integers(0, 1)
@@ -41,7 +48,7 @@ class Histories(RuleBasedStateMachine):
         self.seen = {}  # by part: the faults that the library has shown it
         self.is_finished = {}
 
-    @initialize(shards=st.sampled_from([1, 2]), keep_plans=st.sampled_from([0, 16]))
+    @initialize(shards=st.sampled_from([1, 2]), keep_plans=st.sampled_from([16, 0]))
     def choose(self, shards, keep_plans):
         self.shards = shards
         self.run = ("run", *SCRIPTED, *CASES, "--repro-db=bits.db", f"--keep-plans={keep_plans}", "--triage-time=0")
@@ -54,12 +61,18 @@ class Histories(RuleBasedStateMachine):
     def run_or_resume_until_stopped(self, part, faults, workers, moment, sent):
         self.sit(part % self.shards, faults | {moment: "hang"}, workers, sent)
 
-    def sit(self, part, script, workers, sent=None):
+    @rule(part=PARTS, length=st.sampled_from(LENGTHS), workers=WORKERS, sent=SIGNALS)
+    def stop_inside_a_case_that_has_failed(self, part, length, workers, sent):
+        """Without older plans to keep, the case's own is destroyed before its result is delivered."""
+        script = {f"execute {length}": "wrong", f"close {length}": "hang"}
+        self.sit(part % self.shards, script, workers, sent, "--keep-plans=0")
+
+    def sit(self, part, script, workers, sent=None, *more):
         cli, journal = self.cli, f"journal-{part}"
         cli.script(script)
         resume = ["--resume"] if part in self.seen else []
         outcome = cli.stopped(
-            sent, *self.run, f"--shard={part + 1}/{self.shards}", f"--journal={journal}", *resume, "-n", workers
+            sent, *self.run, f"--shard={part + 1}/{self.shards}", f"--journal={journal}", *resume, "-n", workers, *more
         )
         acted = dict(line.split(": ") for line in cli.take_log("acted.log"))
         was_stopped = "hang" in acted.values()
@@ -82,7 +95,7 @@ class Histories(RuleBasedStateMachine):
         return code, json.loads(path.read_text())
 
     @precondition(lambda self: self.seen)
-    @rule()
+    @invariant()
     def merge_what_there_is(self):
         code, _ = self.merged(*(f"journal-{part}" for part in self.seen))
         is_whole = len(self.seen) == self.shards and all(self.is_finished.values())
@@ -92,8 +105,7 @@ class Histories(RuleBasedStateMachine):
         if not self.seen:
             return
         for part in range(self.shards):
-            if not self.is_finished.get(part):
-                self.sit(part, {}, workers=0)
+            self.sit(part, {}, workers=0)  # by now the library has mended its ways
         code, whole = self.merged(*(f"report-{part}.json" for part in range(self.shards)))
 
         faults = {moment: action for seen in self.seen.values() for moment, action in seen.items()}
@@ -104,13 +116,14 @@ class Histories(RuleBasedStateMachine):
 
 
 def outline(report):
-    return sorted((case["token"], case["status"], case["failed_checks"]) for case in report["cases"])
+    """A case that was cut off after it had failed has not met the later checks."""
+    return sorted((case["token"], case["status"], case["failed_checks"][:1]) for case in report["cases"])
 
 
 def test_no_history_forgets_a_fault(cli):
     assert cli("run", *SCRIPTED, *CASES, "--repro-db", "bits.db").code == 0
     Histories.baseline = cli.folder / "bits.db"
-    histories = int(os.environ.get("FFTCHECK_HISTORIES", 10))
+    histories = int(os.environ.get("FFTCHECK_HISTORIES", 12))
     # A step takes a second or two, so a failure is shown as it was found, and not shrunk.
     settings = hypothesis.settings(max_examples=histories, stateful_step_count=5, phases=[hypothesis.Phase.generate])
     run_state_machine_as_test(Histories, settings=settings)
