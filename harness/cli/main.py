@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import os
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from harness import __version__
 from harness.cli.dependencies import require
@@ -69,14 +71,28 @@ def _dispatch(arguments: list[str]) -> int:
         raise UsageError(f"unknown command '{name}'{did_you_mean(name, COMMANDS)}; choose {', '.join(COMMANDS)}")
     if name != "order":  # which may run another project's tests
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or NumPy starts a busy thread a core, in every process
-    require("numpy", "msgspec")
-    if name == "run":
-        require("pytest", "xdist")
-    from repro_db.rows import StoreError
+    with _collector_paused():
+        require("numpy", "msgspec", *(("pytest", "xdist") if name == "run" else ()))
+        from repro_db.rows import StoreError
 
     try:
-        return int(importlib.import_module(f"harness.cli.{name}_command").main(rest))
+        with _collector_paused():
+            command = importlib.import_module(f"harness.cli.{name}_command")
+        return int(command.main(rest))
     except StoreError as error:
         raise UsageError(str(error)) from None
     except ModuleNotFoundError as error:
         raise UsageError(f"{error.name} is not installed for this Python") from None
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Imports leave no garbage, and looking for it among them takes a few percent of a short command."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        if was_enabled:
+            gc.enable()

@@ -1,5 +1,6 @@
 """The child's main loop. messages.py describes the protocol."""
 
+import gc
 import os
 import select
 import socket
@@ -30,5 +31,6 @@ def serve(channel_fd: int, arena_fd: int, stays_awake: bool) -> None:
 
 
 def main() -> None:
+    gc.freeze()  # or Python searches NumPy's modules for garbage as it exits, and the run waits for that
     channel_fd, arena_fd, stays_awake = map(int, sys.argv[1:])
     serve(channel_fd, arena_fd, bool(stays_awake))
