@@ -17,6 +17,7 @@ def test_shards_merge_into_a_normal_report(command):
             case(length, later="kept"),
             case(length, "failed", "half"),
             shard=[index, 2],
+            selection="abc",
             seconds=1.5,
             warnings=["in both", f"in {index}"],
             troubles=[f"trouble {index}"],
@@ -85,6 +86,8 @@ def test_doubts_become_warnings(command):
     text = command(report(case(4)), report(case(8), seed=7)).text
     assert "warning: the shards differ in seed: 0 in 0.json, but 7 in 1.json" in text
     assert "a missing one would go unnoticed" in text
+    text = command(report(case(4), shard=[1, 2]), report(case(8), shard=[2, 2])).text
+    assert "shards of different selections would go unnoticed" in text
 
 
 def test_the_changed_bits_of_all_shards_can_be_accepted(command, capsys):
@@ -93,7 +96,7 @@ def test_the_changed_bits_of_all_shards_can_be_accepted(command, capsys):
         whole | {"cases": [each], "counts": {"failed": 1}, "repro": whole["repro"] | {"changed": [row]}}
         for each, row in zip(whole["cases"], whole["repro"]["changed"], strict=True)
     )
-    assert command(first, second, *MERGED).report["repro"] == whole["repro"]
+    assert command(first, second, *MERGED).report["repro"] == whole["repro"] | {"other_builds": {}}
     shutil.copyfile(SAMPLES / "format-1/bits.db", "bits.db")
     assert main(["db", "accept", "bits.db", "merged.json"]) == 0
     assert "2 rows accepted" in capsys.readouterr().out
