@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 
 from harness.cases.case import TOKEN_SCALE, Shape
 from harness.cases.layouts import column_major, fixed, packed, padded, permuted, strided
@@ -16,10 +17,11 @@ from harness.cases.suite import (
     Grid,
     Suite,
     both_sides,
+    by_shape,
     either_side,
     product,
 )
-from suites._lengths import PLAN_ENDS, SHAPES
+from suites._lengths import MORE_PLAN_ENDS, PLAN_ENDS, SHAPES
 
 EXPLICIT_STRIDES: dict[Shape, Grid] = {
     (2, 35): Grid(COMPLEX, ALL_PRECISIONS, (2,), layouts=both_sides(fixed((90, 2), 200))),
@@ -37,6 +39,9 @@ ODD_BASE_SHAPES = [
     *product([64, 75], [64, 75], [64]),
     *product([128, 225], [128, 225], [192, 194]),
 ]
+OFFSET_SHAPES = [(8,), (17,), (64,), (81,), (8192,), (4, 16), (9, 10), (4, 8, 16)]
+AT_OFFSETS = Grid(precisions=ALL_PRECISIONS, batches=(2,), offsets=list(itertools.product(range(3), range(3)))[1:])
+SCALED = Grid(scales=(TOKEN_SCALE, 7.23))
 
 
 def column_major_cases(shape: Shape) -> Iterator[Scenario]:
@@ -66,8 +71,7 @@ SUITES = [
     Suite(
         "adhoc_stride",
         "Strides that are no multiple of the next axis's extent",
-        list(EXPLICIT_STRIDES),
-        lambda shape: EXPLICIT_STRIDES[shape](shape),
+        *by_shape(EXPLICIT_STRIDES),
     ),
     Suite(
         "adhoc_padded",
@@ -115,16 +119,15 @@ SUITES = [
         ODD_BASE_SHAPES,
         odd_real_pitch_cases,
     ),
+    Suite("adhoc_offset", "Data that starts inside its buffer", OFFSET_SHAPES, AT_OFFSETS),
     Suite(
-        "adhoc_offset",
-        "Data that starts inside its buffer",
-        [(8,), (17,), (64,), (81,), (8192,), (4, 16), (9, 10), (4, 8, 16)],
-        Grid(precisions=ALL_PRECISIONS, batches=(2,), offsets=list(itertools.product(range(3), range(3)))[1:]),
+        "adhoc_offset_pointer",
+        "Pointers that are aligned only to one element",
+        OFFSET_SHAPES,
+        replace(AT_OFFSETS, variants=[{"offsets": "pointer"}]),
+        since=2,
     ),
-    Suite(
-        "scaling",
-        "A scale factor that some last kernel forgets, or applies twice",
-        PLAN_ENDS,
-        Grid(scales=(TOKEN_SCALE, 7.23)),
+    Suite("scaling", "A scale factor that some last kernel forgets, or applies twice", PLAN_ENDS, SCALED).grown(
+        2, MORE_PLAN_ENDS, SCALED
     ),
 ]

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from math import prod
 
 from harness.cases.case import Shape
-from harness.cases.layouts import fixed, inner_batch, packed, padded_inner_batch
+from harness.cases.layouts import fixed, inner_batch, packed, padded_inner_batch, permuted
 from harness.cases.scenario import Scenario
-from harness.cases.suite import OUT_OF_PLACE, SINGLE, Grid, Suite, both_sides
+from harness.cases.suite import COMPLEX, OUT_OF_PLACE, REAL, SINGLE, Grid, Suite, both_sides, by_shape
 
 LIMITS = (2**31, 2**32)
 
@@ -43,6 +43,26 @@ def many_entries(shape: Shape) -> Iterator[Scenario]:
     )(shape)
 
 
+def real_batches(*batches: int) -> Grid:
+    return Grid(REAL, SINGLE, batches, planar=False)
+
+
+# The rest of rocfft-test's suite of that name: square batches, a cube of 4 GiB, and axes of length 1.
+ADHOC_TOKENS: dict[Shape, Grid] = {
+    **{(length,): real_batches(length**2) for length in (520, 630, 660, 700, 728, 968, 1020)},
+    (378, 42): real_batches(66000),
+    (527, 25): real_batches(67500),
+    (630, 38): real_batches(65540),
+    (1024, 1024, 1024): real_batches(1),
+    (512, 64): Grid(COMPLEX, SINGLE, (3,), layouts=both_sides(inner_batch), planar=False),
+    (4, 4, 4): Grid(COMPLEX, SINGLE, (2,), layouts=[(packed, permuted(0, 2, 1, 3))], planar=False),
+    (1,): Grid(COMPLEX, SINGLE, (2,), planar=False),
+    (2,): Grid(REAL, SINGLE, (1,), layouts=[(packed, packed), (fixed(distance=4), packed)], planar=False),
+    (1, 2): Grid(
+        REAL, SINGLE, (2,), layouts=[(fixed((1, 1), each), fixed((1, 1), 2)) for each in (2, 4)], planar=False
+    ),
+}
+
 SUITES = [
     Suite(
         "adhoc_kint_stride_boundary",
@@ -61,5 +81,5 @@ SUITES = [
         "More batch entries than one dimension of a launch grid holds, and inner batches of long transforms",
         [(2,), (8,), (660,), (1020,), (6144,), (8192,), (378, 42), (512, 64)],
         many_entries,
-    ),
+    ).grown(2, *by_shape(ADHOC_TOKENS)),
 ]

@@ -1,9 +1,10 @@
 """Shapes that reach particular kernels, and the features that are fused into a plan's first and last."""
 
-from harness.cases.suite import ALL_PRECISIONS, IN_PLACE, SINGLE, Grid, Suite, product
-from suites._lengths import PLAN_ENDS, SHAPES
+from harness.cases.suite import ALL_PRECISIONS, COMPLEX, IN_PLACE, OUT_OF_PLACE, SINGLE, Grid, Suite, product
+from suites._lengths import MORE_PLAN_ENDS, PLAN_ENDS, SHAPES
 
 LISTED_1D = {shape for name, shapes in SHAPES.items() if name.endswith("_1D") for shape in shapes}
+SMALL_1D = [shape for shape in product(range(2, 8192)) if shape not in LISTED_1D]
 LENGTH_ONE_PARTNERS = [4, 8, 8192, 3, 27, 7, 11, 5000, 8000]
 PARTIAL_PASS = [
     (64, 64, 128), (64, 64, 64), (64, 64, 52), (60, 60, 60), (32, 32, 128), (32, 32, 64), (64, 32, 128), (160, 72, 72),
@@ -15,14 +16,17 @@ EMULATION = {
     2: [2, 3, 5, 16, 17, 29, 64, 76, 96, 112, 128, 150, 315],
     3: [2, 3, 5, 16, 17, 29, 32, 64, 128, 256],
 }
+WITH_CALLBACKS = Grid(callbacks=("CB",))
+# For a simulator too: the other powers of two, and shapes that need more than one kernel.
+MORE_FOR_SIMULATORS = [(32,), (128,), (216,), (10000,), (128, 50, 128), (16, 256, 256), (256, 128, 256)]
 
 SUITES = [
     Suite(
         "small_1D",
         "Every other length below 8,192",
-        [shape for shape in product(range(2, 8192)) if shape not in LISTED_1D],
+        SMALL_1D,
         Grid(precisions=SINGLE, batches=(1,), placements=IN_PLACE, planar=False),
-    ),
+    ).grown(2, product(range(2, 8192)), Grid(COMPLEX, SINGLE, (1,), OUT_OF_PLACE, planar=False)),
     Suite("len1_2D", "A slowest axis of length 1", product([1], LENGTH_ONE_PARTNERS), Grid(precisions=ALL_PRECISIONS)),
     Suite(
         "len1_swap_2D", "A fastest axis of length 1", product(LENGTH_ONE_PARTNERS, [1]), Grid(precisions=ALL_PRECISIONS)
@@ -45,8 +49,8 @@ SUITES = [
         PARTIAL_PASS,
         Grid(batches=PARTIAL_PASS_BATCHES, callbacks=("CB",)),
     ),
-    Suite(
-        "callback", "A callback that a first or last kernel skips, or calls twice", PLAN_ENDS, Grid(callbacks=("CB",))
+    Suite("callback", "A callback that a first or last kernel skips, or calls twice", PLAN_ENDS, WITH_CALLBACKS).grown(
+        2, MORE_PLAN_ENDS, WITH_CALLBACKS
     ),
     *(
         Suite(
@@ -62,5 +66,5 @@ SUITES = [
         "The squares of each radix, for a quick look on a slow simulator",
         [(radix**power,) * rank for radix in (2, 3, 4, 5, 7, 11, 13) for power in (2, 3) for rank in (1, 2)],
         Grid(batches=(1,), planar=False),
-    ),
+    ).grown(2, MORE_FOR_SIMULATORS, Grid(planar=False)),
 ]

@@ -3,9 +3,10 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from harness.emulator import installation
+from harness.emulator import folders
+from harness.emulator.installation import Installation
 from harness.errors import UsageError
-from support import TESTS, Cli, missing
+from support import CURRENT_ROCM, TESTS, Cli, missing
 
 settings.register_profile(
     "seeded", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -17,12 +18,13 @@ settings.load_profile("seeded")
 def private_cache(tmp_path_factory):
     """Journals go to a scratch folder. The emulator and its kernels are the user's."""
     cache = tmp_path_factory.mktemp("cache")
-    (cache / "emulator").symlink_to(installation.home())
+    (cache / "emulator").symlink_to(folders.home())
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FFTCHECK_CACHE", str(cache))
         patch.setenv("PYTHONPATH", os.pathsep.join(map(str, (TESTS.parent, TESTS))), prepend=os.pathsep)
-        for name in ("FFTCHECK_BACKEND", "PYTEST_XDIST_WORKER", "PYTEST_XDIST_WORKER_COUNT"):
-            patch.delenv(name, raising=False)
+        for name in list(os.environ):
+            if name.startswith(("FFTCHECK_BACKEND", "FFTCHECK_ROCM", "GTEST_", "PYTEST_XDIST_WORKER")):
+                patch.delenv(name)
         yield
 
 
@@ -31,9 +33,18 @@ def cli(tmp_path):
     return Cli(tmp_path)
 
 
-@pytest.fixture(scope="session")
-def emulator(private_cache):
+def installed(rocm):
     try:
-        return installation.Installation.find()
+        return Installation.find(rocm)
     except UsageError as error:
         missing(str(error))
+
+
+@pytest.fixture(scope="session")
+def emulator(private_cache):
+    return installed(None)
+
+
+@pytest.fixture(scope="session")
+def current_emulator(private_cache):
+    return installed(CURRENT_ROCM)

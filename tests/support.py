@@ -21,6 +21,8 @@ from harness.runner.settings import BackendChoice, Settings
 TESTS = Path(__file__).parent
 SAMPLES = TESTS / "samples"
 SOUND = "plugins.sound:Sound"
+CURRENT_ROCM = os.environ.get("FFTCHECK_TESTED_ROCM", "7.2")  # scripts/test sets it if Debian has withdrawn 7.2
+ON_CURRENT_ROCM = ("--emulator", "--rocm", CURRENT_ROCM)
 SCRIPTED = ("--backend", "plugins.scripted:Scripted")
 
 
@@ -73,9 +75,9 @@ def faulty(fault, **options):
 
 
 @contextmanager
-def running(name, options=None, emulator=False, **settings):
+def running(name, options=None, emulator=False, rocm=None, **settings):
     """A function from a token to its result, in one child."""
-    runner = Runner(Settings(BackendChoice(name, options or {}, emulator=emulator), **settings))
+    runner = Runner(Settings(BackendChoice(name, options or {}, emulator=emulator, rocm=rocm), **settings))
     try:
         yield lambda token, watcher=None: runner.run(Selected("manual", full(token)), watcher)
     finally:
@@ -99,6 +101,10 @@ class Outcome:
     @property
     def statuses(self):
         return {case["token"]: case["status"] for case in self.report["cases"]}
+
+    @property
+    def version(self):
+        return tuple(map(int, self.report["backend"]["version"].split(".")))
 
     def printed_command(self, start):
         line = next(line for line in self.text.splitlines() if f"fftcheck {start}" in line)

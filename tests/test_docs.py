@@ -36,7 +36,7 @@ def test_the_example_strategy_passes(cli):
 def test_the_rocfft_findings_are_true():
     section = (DOCS / "findings.md").read_text().partition("## Other")[0]
     tokens = re.findall(r"^\| `(\S+)` \|", section, re.MULTILINE)
-    assert len(tokens) == 13
+    assert len(tokens) == 12
     with running("rocfft", emulator=True, keep_plans=0) as run:
         assert [token for token in tokens if not run(read_scenario(token).token).status.blames_library] == []
 

@@ -37,9 +37,9 @@ def why_inexpressible(case: Case) -> str | None:
     return None
 
 
-def address(buffer: DeviceBuffer, layout: Layout) -> int:
-    """The API has no offsets, so they go into the pointer."""
-    return buffer.pointer + layout.offsets[0] * layout.array_type.scalars_per_element * buffer.dtype.itemsize
+def address(buffer: DeviceBuffer, layout: Layout, plane: int = 0) -> int:
+    """With the offset added to the pointer."""
+    return buffer.pointer + layout.offsets[plane] * layout.array_type.scalars_per_element * buffer.dtype.itemsize
 
 
 def direction(case: Case) -> int:

@@ -8,9 +8,11 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from harness.backends.rocm import load_hip_runtime
 from harness.errors import UsageError
 from harness.memory.cuda import CudaSpace
 from harness.memory.device import DeviceError, NoDeviceError
+from harness.memory.hip import HipSpace
 
 DEVICES = Path("/dev")
 AMD_NODES = Path("/sys/class/kfd/kfd/topology/nodes")
@@ -27,13 +29,25 @@ def _hidden_by(*variables: str) -> bool:
 
 
 def _has_amd_gpu() -> bool:
-    if not (DEVICES / "kfd").exists() or _hidden_by("HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"):
+    if _hidden_by("HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"):
         return False
+    if not (DEVICES / "kfd").exists():
+        return (DEVICES / "dxg").exists() and _hip_sees_a_gpu()
     for properties in AMD_NODES.glob("*/properties"):
         with suppress(OSError):  # a container may not read the nodes of other containers' GPUs
             if re.search(r"^simd_count [1-9]", properties.read_text(), re.MULTILINE):
                 return True
     return False
+
+
+def _hip_sees_a_gpu() -> bool:
+    """Under WSL every maker's GPU is behind /dev/dxg, so only the runtime can tell."""
+    try:
+        return HipSpace(load_hip_runtime()).device_count > 0
+    except (UsageError, NoDeviceError):
+        return False
+    except DeviceError as error:
+        raise UsageError(f"ROCm is installed, but does not start: {error}. Mend it, or choose a --backend") from None
 
 
 def _has_nvidia_gpu() -> bool:

@@ -14,6 +14,10 @@ from harness.memory.hip import HipSpace
 _PAIRS = "struct pair_float2 { float x, y; };\nstruct pair_double2 { double x, y; };\n"
 
 
+def hiprtc_options(space: HipSpace) -> list[str]:
+    return ["-std=c++17", f"--gpu-architecture={space.architecture}"]
+
+
 def why_no_callbacks(case: Case, architecture: str) -> str | None:
     if case.callbacks == "JITCB":
         return "fftcheck gives rocFFT its callbacks as function pointers only"
@@ -43,7 +47,7 @@ class HipCallbacks:
 
     def _load(self, name: str, kind: int) -> int:
         source = f'{_PAIRS}{callback_source(name, kind, "pair_")}extern "C" {{ __device__ auto address = &{name}; }}\n'
-        code = compile_source(self._library, "hiprtc", source, ["-std=c++17"], "Code")
+        code = compile_source(self._library, "hiprtc", source, hiprtc_options(self._space), "Code")
         module, variable, address = c_void_p(), c_void_p(), np.zeros(1, np.uint64)
         self._space.call("hipModuleLoadData", byref(module), code)
         self._space.call("hipModuleGetGlobal", byref(variable), byref(c_size_t()), module, b"address")

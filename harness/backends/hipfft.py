@@ -17,10 +17,10 @@ from harness.backends.advanced_layout import (
     xt_plan_arguments,
 )
 from harness.backends.hip_callbacks import HipCallbacks, why_no_callbacks
-from harness.backends.hipfft_loading import load_hipfft
+from harness.backends.hipfft_loading import load_hipfft, own_version
 from harness.backends.library_files import file_defining
 from harness.backends.protocol import LibraryError
-from harness.backends.rocfft import open_hip_space
+from harness.backends.rocm import clauses_of, keep_compiled_kernels, noticing_lack_of_memory, open_hip_space
 from harness.cases.case import Case, Kind, Precision
 from harness.memory.device import DeviceBuffer
 
@@ -50,12 +50,21 @@ class Hipfft:
         for index, part in enumerate(parts):  # by ctypes, since the two bindings disagree on this call
             self.call_directly("hipfftGetProperty", index, byref(part))
         self.version = ".".join(str(part.value) for part in parts)
+        self.wrapper_version = own_version(self.library_files[0])
+        if self._is_on_rocfft:
+            keep_compiled_kernels(self.library_files[1])
+            self.contract = self.contract | clauses_of(self.version)
+
+    @property
+    def _is_on_rocfft(self) -> bool:
+        return len(self.library_files) > 1
 
     def why_unsupported(self, case: Case) -> str | None:
         return why_inexpressible(case) or why_no_callbacks(case, self.memory_space.architecture)
 
     def plan(self, case: Case) -> HipfftPlan:
-        return HipfftPlan(self, case)
+        with noticing_lack_of_memory(self.memory_space, case):
+            return HipfftPlan(self, case)
 
     def call(self, function: str, *arguments: object) -> Any:
         """The output of a hip-python call, which returns (status, *outputs) and does not raise."""

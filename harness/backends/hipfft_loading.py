@@ -10,16 +10,26 @@ import ctypes
 import hashlib
 import importlib
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from harness.backends.library_files import find_in, mapped_files, rocm_installation
-from harness.backends.rocfft import INSTALL_ADVICE, load_rocfft
+from harness.backends.library_files import (
+    EMULATED_PLACES,
+    find_in,
+    header_version,
+    load_first,
+    mapped_files,
+    rocm_files,
+)
+from harness.backends.rocm import INSTALL_ADVICE, load_rocfft
 from harness.errors import UsageError
 from harness.paths import cache_folder
 
-_SYSTEM_FOLDERS = ("/usr/lib/x86_64-linux-gnu", "/usr/lib64")
+_PATHS_MODULE = "rocm.bindings.util.paths"
+_VERSION_MACROS = ("hipfftVersionMajor", "hipfftVersionMinor", "hipfftVersionPatch")
+_FOLDERS_BELOW_ROOT = 3  # at most, as in usr/lib/x86_64-linux-gnu
 
 
 def _chosen_hipfft(library: str | None) -> Path | None:
@@ -29,17 +39,26 @@ def _chosen_hipfft(library: str | None) -> Path | None:
     return find_in(library, "hipfft") if library else None
 
 
-def link_folder(library: str | None) -> Path | None:
-    """A folder for the loader's path, in which the hipFFT that is meant has the unversioned name."""
-    installed = (rocm_installation("hipfft"), *(find_in(folder, "hipfft") for folder in _SYSTEM_FOLDERS))
-    target = _chosen_hipfft(library) or next(filter(None, installed), None)
-    if target is None:
-        return None
-    folder = cache_folder() / "links" / hashlib.sha256(os.fsencode(target.resolve())).hexdigest()[:16]
+def meant_hipfft(library: str | None, installed: Iterable[str | Path | None] | None = None) -> Path | None:
+    files = filter(None, rocm_files("hipfft") if installed is None else installed)
+    return _chosen_hipfft(library) or next(map(Path, files), None)
+
+
+def link_folder(hipfft: Path) -> Path:
+    """A folder for the loader's path, in which that file has the unversioned name."""
+    folder = cache_folder() / "links" / hashlib.sha256(os.fsencode(hipfft.resolve())).hexdigest()[:16]
     folder.mkdir(parents=True, exist_ok=True)
     with suppress(FileExistsError):
-        (folder / "libhipfft.so").symlink_to(target.resolve())
+        (folder / "libhipfft.so").symlink_to(hipfft.resolve())
     return folder
+
+
+def own_version(hipfft: str) -> str:
+    """hipFFT's calls give rocFFT's version. Its own is only in a header, which an installation may lack."""
+    for root in list(Path(hipfft).parents)[:_FOLDERS_BELOW_ROOT]:
+        if version := header_version(root, "hipfft/hipfft-version.h", *_VERSION_MACROS):
+            return ".".join(map(str, version))
+    return ""
 
 
 def load_hipfft(library: str | None) -> tuple[Any, ctypes.CDLL]:
@@ -55,7 +74,11 @@ def load_hipfft(library: str | None) -> tuple[Any, ctypes.CDLL]:
         load_rocfft(library)  # once loaded, it answers for its soname
     elif library and not chosen:
         raise UsageError(f"--library {library} holds neither libhipfft.so nor librocfft.so")
+    if not chosen and (EMULATED_PLACES in os.environ or not _version_10_has_its_own()):
+        chosen = meant_hipfft(None)
     if chosen:
+        # By its real path first. Through the link, a run path of $ORIGIN would miss the rocFFT beside it.
+        load_first([chosen.resolve()], "hipfftCreate", INSTALL_ADVICE)
         _point_version_10_at(chosen)
     before = {path for *_, path in mapped_files()}
     try:
@@ -70,8 +93,15 @@ def load_hipfft(library: str | None) -> tuple[Any, ctypes.CDLL]:
     return hipfft, ctypes.CDLL(loaded[0])
 
 
+def _version_10_has_its_own() -> bool:
+    """It knows of ROCm's wheels and of ROCM_PATH. Where it finds nothing, it gives the bare name."""
+    with suppress(ImportError):
+        return os.sep in os.fsdecode(importlib.import_module(_PATHS_MODULE).get_library_path("hipfft"))
+    return False
+
+
 def _point_version_10_at(path: Path) -> None:
     with suppress(ImportError):
-        paths: Any = importlib.import_module("rocm.bindings.util.paths")
+        paths: Any = importlib.import_module(_PATHS_MODULE)
         usual = paths.get_library_path
         paths.get_library_path = lambda name, *rest: os.fsencode(path) if name == "hipfft" else usual(name, *rest)

@@ -21,6 +21,7 @@ class Identity:
     device_count: int = 1
     has_device_kernels: bool = False
     why_no_device_kernels: str = ""  # for a CUDA or HIP device
+    wrapper_version: str = ""  # hipFFT's own, where `version` is that of the rocFFT under it
 
     @property
     def build_id(self) -> str:

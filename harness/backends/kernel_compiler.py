@@ -8,7 +8,8 @@ import os
 from contextlib import suppress
 
 from harness.backends.callbacks import compile_source
-from harness.backends.library_files import cuda_files, file_defining, load_first, rocm_installation
+from harness.backends.hip_callbacks import hiprtc_options
+from harness.backends.library_files import cuda_files, file_defining, load_first, rocm_files
 from harness.backends.protocol import LibraryError
 from harness.errors import UsageError
 from harness.kernels.agreement import QUICK, disagreement
@@ -40,7 +41,7 @@ def _code(space: CudaSpace | HipSpace, is_cached: bool) -> bytes:
         prefix, product, options = "nvrtc", "CUBIN", ["-std=c++17", f"-arch={space.architecture}"]
         compiler = load_first(cuda_files("nvrtc", (13, 12)), "nvrtcGetCUBIN", "Install NVRTC")
     else:
-        prefix, product, options, compiler = "hiprtc", "Code", ["-std=c++17"], _hiprtc(space)
+        prefix, product, options, compiler = "hiprtc", "Code", hiprtc_options(space), _hiprtc(space)
     source = device_source()
     key = (source, space.architecture, space.runtime_version, file_defining(compiler, f"{prefix}CreateProgram"))
     path = cache_folder() / "kernels" / hashlib.sha256(repr(key).encode()).hexdigest()[:32]
@@ -61,5 +62,4 @@ def _code(space: CudaSpace | HipSpace, is_cached: bool) -> bytes:
 def _hiprtc(space: HipSpace) -> ctypes.CDLL:
     if hasattr(space.runtime, "hiprtcCreateProgram"):
         return space.runtime
-    candidates = filter(None, [rocm_installation("hiprtc"), "libhiprtc.so.7", "libhiprtc.so.6"])
-    return load_first(candidates, "hiprtcCreateProgram", "Install hipRTC")
+    return load_first(rocm_files("hiprtc", (7, 6)), "hiprtcCreateProgram", "Install hipRTC")

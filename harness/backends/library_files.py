@@ -6,6 +6,7 @@ import ctypes
 import hashlib
 import importlib
 import os
+import re
 import struct
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,17 +16,33 @@ from typing import Any
 from harness.errors import UsageError
 
 _PT_NOTE, _NT_GNU_BUILD_ID = 4, 3
+EMULATED_PLACES = "FFTCHECK_EMULATED_PLACES"  # on the emulator, ROCm's libraries come from these alone
+
+# Where a library lies in an installation, in unpacked packages, and in a build tree of rocFFT or of hipFFT.
+_INSTALLED_IN = (".", "lib", "lib64", "lib/x86_64-linux-gnu")
+_UNPACKED_IN = ("usr/lib/x86_64-linux-gnu", "usr/lib64", "opt/rocm*/lib")
+_BUILT_IN = tuple(build + part for build in ("", "build/", "build/release/") for part in ("library/src", "library"))
+# On Python's path: AMD's wheels of ROCm, and the copy in PyTorch's.
+_ROCM_WHEELS = ("_rocm_sdk_libraries*/lib", "_rocm_sdk_core/lib", "torch/lib")
 
 
 def find_in(place: str | Path, stem: str) -> Path | None:
-    """`lib<stem>.so*` at a path that names the file, its folder, or an installation's root."""
+    """`lib<stem>.so*` at a path that names the file, its folder, or the root of an installation or a build."""
     path = Path(place)
     if path.is_file():
         return path if path.name.startswith(f"lib{stem}") else None
-    for folder in (path, path / "lib", path / "lib64"):
-        found = sorted((file for file in folder.glob(f"lib{stem}.so*") if file.is_file()), key=lambda f: len(f.name))
-        if found:
-            return found[0]
+    for folder in _INSTALLED_IN + _UNPACKED_IN + _BUILT_IN:
+        if found := [file for file in path.glob(f"{folder}/lib{stem}.so*") if file.is_file()]:
+            return min(found, key=lambda file: (len(file.name), file))
+    return None
+
+
+def header_version(root: Path, header: str, *macros: str) -> tuple[int, ...] | None:
+    """The numbers that a header of an installation defines, where it has that header."""
+    for folder in ("include", "usr/include"):
+        if (path := root / folder / header).is_file():
+            numbers = dict(re.findall(r"#define (\w+) +([0-9]+)", path.read_text(errors="replace")))
+            return tuple(int(numbers[macro]) for macro in macros) if numbers.keys() >= set(macros) else None
     return None
 
 
@@ -37,8 +54,17 @@ def chosen_file(library: str, stem: str) -> Path:
     return found
 
 
-def rocm_installation(stem: str) -> Path | None:
-    return find_in(os.environ.get("ROCM_PATH") or os.environ.get("ROCM_HOME") or "/opt/rocm", stem)
+def rocm_files(stem: str, majors: Sequence[int] = ()) -> Iterator[str | Path]:
+    """ROCm's installation, then the loader's own path, then Python's wheels."""
+    if emulated := os.environ.get(EMULATED_PLACES):
+        yield from filter(None, (find_in(place, stem) for place in emulated.split(os.pathsep)))
+        return
+    yield from filter(None, [find_in(os.environ.get("ROCM_PATH") or os.environ.get("ROCM_HOME") or "/opt/rocm", stem)])
+    yield from (f"lib{stem}.so.{major}" for major in majors)
+    if not majors:
+        yield from filter(None, [find_in("/usr", stem)])
+    wheels = (folder for pattern in _ROCM_WHEELS for entry in sys.path for folder in sorted(Path(entry).glob(pattern)))
+    yield from filter(None, (find_in(folder, stem) for folder in wheels))
 
 
 def cuda_files(stem: str, majors: Sequence[int]) -> Iterator[str | Path]:
@@ -61,7 +87,7 @@ def load_first(candidates: Iterable[str | Path], symbol: str, remedy: str) -> ct
         if not hasattr(library, symbol):
             raise UsageError(f"{candidate} does not define {symbol}. {remedy}")
         return library
-    raise UsageError(f"{'; '.join(errors)}. {remedy}")
+    raise UsageError(f"{'; '.join(errors) or f'no library with {symbol} was found'}. {remedy}")
 
 
 def import_library(module: str) -> Any:

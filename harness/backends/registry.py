@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import importlib
 import inspect
 import sys
@@ -12,8 +11,9 @@ from typing import Any
 
 from harness.backends.detection import visible_gpu_backend
 from harness.backends.identity import Identity
-from harness.backends.library_files import build_id, load_first, rocm_installation
+from harness.backends.library_files import build_id
 from harness.backends.protocol import Backend
+from harness.backends.rocm import load_hip_runtime
 from harness.cases.contract import Contract
 from harness.errors import UsageError, did_you_mean
 from harness.memory.cuda import CudaSpace
@@ -83,6 +83,7 @@ def start_backend(
         contract={str(k): _text(v) for k, v in Contract.declared(getattr(backend, "contract", {})).sources.items()},
         for_want_of_gpu=for_want_of_gpu,
         device_count=max(1, int(getattr(space or backend, "device_count", 1))),
+        wrapper_version=_text(getattr(backend, "wrapper_version", "")),
     )
     return backend, space, identity
 
@@ -124,14 +125,8 @@ def _memory_space(backend: Backend) -> DeviceSpace | None:
     if declared == "cuda":
         return CudaSpace()
     if declared == "hip":
-        return HipSpace(_hip_runtime())
+        return HipSpace(load_hip_runtime())
     if isinstance(declared, str):
         raise UsageError(f"unknown memory_space '{declared}'; choose host, cuda or hip")
     space: DeviceSpace = declared
     return space
-
-
-def _hip_runtime() -> ctypes.CDLL:
-    sonames = [f"libamdhip64.so.{major}" for major in (7, 6, 5)]
-    candidates = filter(None, [rocm_installation("amdhip64"), *sonames])
-    return load_first(candidates, "hipMalloc", "Install ROCm, or set ROCM_PATH")

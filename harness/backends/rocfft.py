@@ -9,15 +9,22 @@ from ctypes import byref, c_double, c_size_t, c_void_p
 from dataclasses import replace
 from functools import cached_property
 
+from harness.backends.advanced_layout import address
 from harness.backends.hip_callbacks import HipCallbacks, why_no_callbacks
-from harness.backends.library_files import chosen_file, file_defining, load_first, rocm_installation
+from harness.backends.library_files import file_defining
 from harness.backends.protocol import LibraryError
+from harness.backends.rocm import (
+    clauses_of,
+    keep_compiled_kernels,
+    load_rocfft,
+    noticing_lack_of_memory,
+    open_hip_space,
+    version_numbers,
+)
 from harness.cases.bricks import all_bricks
 from harness.cases.case import ArrayType, Case, Kind, Layout, Precision
 from harness.cases.tokens import read_scenario
-from harness.errors import UsageError
-from harness.memory.device import DeviceBuffer, NoDeviceError
-from harness.memory.hip import HipSpace
+from harness.memory.device import DeviceBuffer
 
 _STATUSES = {
     1: "failure", 2: "invalid_arg_value", 3: "invalid_dimensions", 4: "invalid_array_type",
@@ -28,28 +35,13 @@ _PRECISIONS = {Precision.SINGLE: 0, Precision.DOUBLE: 1, Precision.HALF: 2}
 _ARRAY_TYPES = {ArrayType(word): number for number, word in enumerate(("CI", "CP", "R", "HI", "HP"))}
 _IN_PLACE, _NOT_IN_PLACE = 0, 1
 _OFFSET_PROBE = "complex_forward_len_1_single_op_batch_1_ioffset_1"
-INSTALL_ADVICE = "Install ROCm's FFT libraries, set ROCM_PATH or give --library; with no AMD GPU, use --emulator"
-
-
-def load_rocfft(library: str | None) -> ctypes.CDLL:
-    installed = filter(None, [rocm_installation("rocfft"), "librocfft.so.0", "librocfft.so.1"])
-    return load_first([chosen_file(library, "rocfft")] if library else installed, "rocfft_setup", INSTALL_ADVICE)
-
-
-def open_hip_space(library: ctypes.CDLL) -> HipSpace:
-    try:
-        return HipSpace(library)
-    except NoDeviceError as error:
-        raise UsageError(
-            f"{error}. Check that you may open /dev/kfd (the render group); with no AMD GPU, use --emulator"
-        ) from None
+_FIRST_TO_REFUSE_OFFSETS = (1, 0, 37)
 
 
 class Rocfft:
     name = "rocfft"
     contract = {
         "work_area": "rocfft_execution_info_set_work_buffer",
-        "any_in_place_real_layout": "rocfft-test runs such layouts",
         "streams": "rocfft_execution_info_set_stream",
         "callbacks": "rocfft_execution_info_set_load_callback",
         "bricks": "rocfft_brick_create",
@@ -62,28 +54,30 @@ class Rocfft:
         self.memory_space = open_hip_space(self._library)
         self.device = self.memory_space.device
         self.callbacks = HipCallbacks(self._library, self.memory_space)
+        keep_compiled_kernels(self.library_files[0])
         self.call("rocfft_setup")
         text = ctypes.create_string_buffer(256)
         self.call("rocfft_get_version_string", text, c_size_t(len(text)))
         self.version = ".".join(text.value.decode().split(".")[:3])
+        self.contract = self.contract | clauses_of(self.version)
 
     def why_unsupported(self, case: Case) -> str | None:
         if bricks := all_bricks(case):
-            needed, present = 1 + max(brick.device for brick in bricks), self.memory_space.device_count
+            needed, present = 1 + max(brick.device for brick in bricks), len(self.memory_space.alike_devices)
             if not hasattr(self._library, "rocfft_brick_create"):
                 return "this rocFFT is older than bricks"
             if needed > present:
-                return f"the case needs {needed} devices, and there are {present}"
+                return f"the case needs {needed} devices of one architecture, and there are {present}"
             if case.callbacks:
-                return "rocFFT's callbacks are for plans on one device"
-        if any(case.input.offsets + case.output.offsets) and self._refuses_offsets:
+                return "fftcheck gives callbacks only to plans on one device"
+        if case.has_offsets and not case.variant("offsets") and self._refuses_offsets:
             return "this rocFFT does not support offsets"
         return why_no_callbacks(case, self.memory_space.architecture)
 
     @cached_property
     def _refuses_offsets(self) -> bool:
-        """It says so from 1.0.37 on. It is asked, so that a build that adds offsets has them tested."""
-        if tuple(map(int, self.version.split("."))) < (1, 0, 37):
+        """It is asked, so that a build that adds offsets has them tested."""
+        if version_numbers(self.version) < _FIRST_TO_REFUSE_OFFSETS:
             return False
         try:
             RocfftPlan(self, read_scenario(_OFFSET_PROBE).cases[0]).close()
@@ -92,7 +86,11 @@ class Rocfft:
         return False
 
     def plan(self, case: Case) -> RocfftPlan:
-        return RocfftPlan(self, case)
+        with noticing_lack_of_memory(self.memory_space, case):
+            return RocfftPlan(self, case)
+
+    def shut_down(self) -> None:
+        self.call("rocfft_cleanup")
 
     def call(self, function: str, *arguments: object) -> None:
         if status := getattr(self._library, function)(*arguments):
@@ -109,6 +107,7 @@ class Rocfft:
 class RocfftPlan:
     def __init__(self, backend: Rocfft, case: Case) -> None:
         self._backend, self._case = backend, case
+        self._moves_pointers = case.variant("offsets") == "pointer"
         with ExitStack() as temporary, ExitStack() as lasting:
             self._plan = backend.create(
                 "plan",
@@ -139,8 +138,8 @@ class RocfftPlan:
             description,
             _ARRAY_TYPES[source.array_type],
             _ARRAY_TYPES[target.array_type],
-            _sizes(source.offsets),
-            _sizes(target.offsets),
+            _sizes((0, 0) if self._moves_pointers else source.offsets),
+            _sizes((0, 0) if self._moves_pointers else target.offsets),
             *(
                 argument
                 for side in (source, target)
@@ -162,7 +161,8 @@ class RocfftPlan:
         field = self._backend.create("field", cleanup)
         for brick in side.bricks:
             lists = (_sizes(numbers[::-1]) for numbers in (brick.lower, brick.upper, brick.strides))
-            handle = self._backend.create("brick", cleanup, *lists, c_size_t(len(brick.lower)), brick.device)
+            device = self._backend.memory_space.alike_devices[brick.device]
+            handle = self._backend.create("brick", cleanup, *lists, c_size_t(len(brick.lower)), device)
             self._backend.call("rocfft_field_add_brick", field, handle)
         return field
 
@@ -183,7 +183,15 @@ class RocfftPlan:
             )
         if stream is not None:
             call("rocfft_execution_info_set_stream", self._info, c_void_p(stream))
-        call("rocfft_execute", self._plan, _pointers(inputs), _pointers(outputs), self._info)
+        pointers = self._pointers(inputs, self._case.input), self._pointers(outputs, self._case.output)
+        with noticing_lack_of_memory(self._backend.memory_space, self._case):
+            call("rocfft_execute", self._plan, *pointers, self._info)
+
+    def _pointers(self, buffers: Sequence[DeviceBuffer], side: Layout) -> ctypes.Array[c_void_p]:
+        addresses = [buffer.pointer for buffer in buffers]
+        if self._moves_pointers and not side.bricks:
+            addresses = [address(buffer, side, plane) for plane, buffer in enumerate(buffers)]
+        return (c_void_p * max(2, len(buffers)))(*addresses)
 
     def provoke_error(self) -> None:
         """A plan whose two sides have each other's types. A complex one gets a real side instead."""
@@ -197,7 +205,3 @@ class RocfftPlan:
 
 def _sizes(numbers: Sequence[int]) -> ctypes.Array[c_size_t]:
     return (c_size_t * len(numbers))(*numbers)
-
-
-def _pointers(buffers: Sequence[DeviceBuffer]) -> ctypes.Array[c_void_p]:
-    return (c_void_p * max(2, len(buffers)))(*(buffer.pointer for buffer in buffers))

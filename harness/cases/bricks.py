@@ -66,15 +66,21 @@ def why_not_a_tiling(layout: Layout) -> str | None:
     return None
 
 
-def split(layout: Layout, parts: Sequence[int]) -> Layout:
-    """Cut each axis of (batch, *shape) into so many parts, packed, with one device for each brick."""
+def split(layout: Layout, parts: Sequence[int], first_axis_fastest: bool = False) -> Layout:
+    """Cut each axis of (batch, *shape) into so many parts, packed, with one device for each brick.
+
+    The devices count along the last axis first, or else along the first, as rocfft-test's do.
+    """
     whole = (layout.batch, *layout.shape)
     stretches = [
         [(extent * k // count, extent * (k + 1) // count) for k in range(count)]
         for extent, count in zip(whole, parts, strict=True)
     ]
+    blocks = list(itertools.product(*stretches))
+    if first_axis_fastest:
+        blocks.sort(key=lambda corners: corners[::-1])
     bricks = []
-    for device, corners in enumerate(itertools.product(*stretches)):
+    for device, corners in enumerate(blocks):
         lower, upper = (tuple(corner[end] for corner in corners) for end in (0, 1))
         bricks.append(Brick(lower, upper, _packed(lower, upper), device))
     return replace(layout, bricks=tuple(bricks))

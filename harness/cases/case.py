@@ -183,6 +183,10 @@ class Case:
         return self.input.array_type.is_planar or self.output.array_type.is_planar
 
     @property
+    def has_offsets(self) -> bool:
+        return any(self.input.offsets + self.output.offsets)
+
+    @property
     def copies(self) -> int:
         """How many plans of the problem run at once."""
         return int(self.variant("threads") or self.variant("streams") or 1) if self.variants else 1
@@ -191,6 +195,9 @@ class Case:
         if self.variant(key) is None:
             return self
         return replace(self, variants=tuple(pair for pair in self.variants if pair[0] != key))
+
+    def with_variant(self, key: str, value: str) -> Case:
+        return replace(self, variants=tuple(sorted((dict(self.variants) | {key: value}).items())))
 
     def with_batch(self, batch: int) -> Case:
         """The same logical problem. Its layout may no longer be valid."""

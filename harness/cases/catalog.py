@@ -11,6 +11,7 @@ from harness.cases.suite import Suite
 from harness.paths import SUITES_FOLDER
 
 MANUAL = "manual"  # the suite of cases that were given by token
+CHECKSTRIDE = "checkstride"  # the suite in which --checkstride always holds
 NODE_ID = re.compile(rf"(?:.*/)?{SUITES_FOLDER.name}/\w+\.py::(?P<suite>\w+)\[(?P<token>[^]]+)\]")
 
 
@@ -18,6 +19,9 @@ NODE_ID = re.compile(rf"(?:.*/)?{SUITES_FOLDER.name}/\w+\.py::(?P<suite>\w+)\[(?
 class Catalog:
     suites: dict[str, Suite]
     files: dict[str, str]  # suite name -> file name
+
+    def at(self, revision: int) -> dict[str, Suite]:
+        return {name: then for name, suite in self.suites.items() if (then := suite.at(revision))}
 
     def node_id(self, suite: str, token: str) -> str:
         return f"{SUITES_FOLDER.name}/{self.files.get(suite, f'{MANUAL}.py')}::{suite}[{token}]"

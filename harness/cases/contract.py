@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from harness.cases.bricks import all_bricks
-from harness.cases.case import Case, Kind, Word
-from harness.cases.validity import has_two_to_one_layout
+from harness.cases.case import Case, Kind, Precision, Word
+from harness.cases.validity import has_two_to_one_layout, real_and_complex_sides
 from harness.cases.variants import VARIANTS
 from harness.errors import UsageError, did_you_mean
 
@@ -17,6 +17,8 @@ class Clause(Word):
     # Exceptions
     OVERWRITES_INPUT = "overwrites_input"
     REAL_INVERSE_WRITES_ROW_PADDING = "real_inverse_writes_row_padding"
+    WRITES_GAPS = "writes_gaps"
+    HALF_NEEDS_UNIT_REAL_STRIDE = "half_needs_unit_real_stride"
     BITS_MAY_VARY = "bits_may_vary"
     # Abilities
     WORK_AREA = "work_area"
@@ -47,6 +49,7 @@ class Contract:
     """The clauses that a backend declares, each with its source."""
 
     sources: Mapping[Clause, str] = field(default_factory=dict)
+    checks_stride: bool = False  # the user demands that the output's gaps survive, whatever the library declares
 
     @classmethod
     def declared(cls, mapping: Mapping[Any, object]) -> Contract:
@@ -67,6 +70,14 @@ class Contract:
             return False
         return case.kind is not Kind.REAL_INVERSE or Clause.REAL_INVERSE_KEEPS_INPUT in self
 
+    @property
+    def may_write_output_gaps(self) -> bool:
+        return Clause.WRITES_GAPS in self and not self.checks_stride
+
+    def may_write_input_gaps(self, case: Case) -> bool:
+        """Of a separate input, which it may destroy anyway."""
+        return Clause.WRITES_GAPS in self and not case.in_place and not self.keeps_input(case)
+
     def may_write_row_padding(self, case: Case) -> bool:
         """Whether output rows that are laid out as in place, 2h scalars apart, may be used as in place."""
         return (
@@ -85,6 +96,8 @@ class Contract:
         for key, _ in case.variants:
             if (needed := VARIANTS[key].needs) and Clause(needed) not in self:
                 return _LACKS[Clause(needed)]
+        if Clause.HALF_NEEDS_UNIT_REAL_STRIDE in self and _is_half_with_strided_reals(case):
+            return "in half precision, the library supports no stride on the real side"
         if case.gpus > 1:
             return "fftcheck does not drive a library's own split over GPUs"
         if bricks := all_bricks(case):
@@ -99,3 +112,7 @@ class Contract:
         ):
             return "in place, the real side's outer strides and distance are not twice the complex side's"
         return None
+
+
+def _is_half_with_strided_reals(case: Case) -> bool:
+    return case.precision is Precision.HALF and case.kind.is_real and real_and_complex_sides(case)[0].strides[-1] != 1

@@ -1,4 +1,4 @@
-"""What a case costs, and which cases share a reference. Both are read off the token, without parsing all of it."""
+"""What a case costs, and which cases share a reference. Time is read off a token, without parsing all of it."""
 
 from __future__ import annotations
 
@@ -9,6 +9,9 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
+
+from harness.cases.case import Case
+from harness.cases.features import largest_prime_factor
 
 _HEAD = re.compile(r"([a-z_]+_len_(@(?:_@){0,15})_(half|single|double))_.._batch_(@)".replace("@", "[1-9][0-9]{0,19}"))
 # Rough nanoseconds. Only their ratios matter for balance; --max-time also takes them for an upper bound.
@@ -51,6 +54,12 @@ def nanoseconds(heads: Sequence[Head]) -> int:
     """Of cases that share a problem."""
     reference = max(head.size * head.batch for head in heads) * _REFERENCE_PER_ELEMENT[heads[0].precision]
     return reference + sum(map(execution_nanoseconds, heads))
+
+
+def plan_bytes(case: Case) -> int:
+    """A guess at a plan's tables and work area. Bluestein's algorithm pads to as much as four times."""
+    padding = 4 if max(map(largest_prime_factor, case.lengths)) > 17 else 1
+    return 2 * padding * case.elements * case.copies * 2 * max(4, case.precision.dtype.itemsize)
 
 
 def groups(tokens: Sequence[str], parts: int) -> list[Group]:

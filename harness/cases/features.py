@@ -52,7 +52,7 @@ def features(case: Case) -> dict[str, str]:
         "output layout": layout_class(case, case.output),
         "array types": f"{case.input.array_type} to {case.output.array_type}",
         "real pitch": "odd" if odd_step else "even",
-        "offsets": "yes" if any(case.input.offsets + case.output.offsets) else "no",
+        "offsets": "yes" if case.has_offsets else "no",
         "scaled": "yes" if case.scale != 1 else "no",
         "callbacks": "yes" if case.callbacks else "no",
         **dict(case.variants),

@@ -49,12 +49,20 @@ class Filter:
     def names_repro_tests(self) -> bool:
         return all("bitwise_repro" in pattern for pattern in self.positive)
 
+    @property
+    def names_manual_test(self) -> bool:
+        """Without saying which problem that is, as rocfft-test's `manual.vs_fftw` does."""
+        return all(pattern.startswith("manual") and "_len_" not in pattern for pattern in self.positive)
+
     def matches(self, test_id: str) -> bool:
         if not self._included.match(test_id):
             return False
         for pattern in [pattern for pattern, regex in self._unmatched.items() if regex.match(test_id)]:
             del self._unmatched[pattern]
-        return not self._excluded.match(test_id)
+        return not self.excludes(test_id)
+
+    def excludes(self, test_id: str) -> bool:
+        return bool(self._excluded.match(test_id))
 
     def may_match(self, suite: str, lengths: Shape | None) -> bool:
         """False when no id of that suite and those lengths can match, so that none need be generated."""

@@ -5,13 +5,16 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from harness.cases.case import Case, Shape
 from harness.cases.features import features
 from harness.cases.sampling import roll
 from harness.cases.scenario import Scenario
-from harness.cases.suite import Suite
+from harness.cases.suite import FIRST_REVISION, Suite
+
+# rocFFT ignores offsets that go through its API. A few cases show that, and more would only hide other bugs.
+_API_OFFSET_CASES = {"adhoc_offset": 4}
 
 
 @dataclass(frozen=True)
@@ -24,8 +27,14 @@ class Profile:
     strength: int  # every combination of this many features is reached, as far as the candidates have it
     at_least: int  # cases, where covering takes fewer
     whole_suites: tuple[str, ...] = ()
+    samples_revision: int = FIRST_REVISION  # what was added to the suites after that is there to complete `full`
+    offsets_in_pointers: bool = False
 
     def scenarios(self, suite: Suite) -> Iterator[Scenario]:
+        chosen = self._chosen(suite.at(self.samples_revision) or suite)
+        return _with_offsets_in_pointers(list(chosen), suite) if self.offsets_in_pointers else chosen
+
+    def _chosen(self, suite: Suite) -> Iterator[Scenario]:
         shapes = [shape for shape in suite.shapes if math.prod(shape) <= self.max_points]
         if suite.name in self.whole_suites:
             return (scenario for shape in shapes for scenario in suite.rule(shape))
@@ -53,6 +62,14 @@ class Profile:
         return (listed[index] for index in sorted(kept))
 
 
+def _with_offsets_in_pointers(scenarios: list[Scenario], suite: Suite) -> Iterator[Scenario]:
+    count = _API_OFFSET_CASES.get(suite.name, 0)
+    through_api = {len(scenarios) * k // count for k in range(count)}
+    for index, scenario in enumerate(scenarios):
+        moved = (case.with_variant("offsets", "pointer") if case.has_offsets else case for case in scenario.cases)
+        yield scenario if index in through_api else Scenario(tuple(moved))
+
+
 def _traits(cases: Sequence[Case]) -> list[Hashable]:
     last = features(cases[-1])
     if len(cases) == 1:
@@ -72,10 +89,12 @@ def _spread(shapes: list[Shape], count: int) -> list[Shape]:
     return [min(stretch, key=lambda shape: roll(0, str(shape))) for stretch in stretches]
 
 
-PROFILES: dict[str, Profile | None] = {
-    "smoke": Profile(max_points=1 << 13, shapes=6, candidates=120, strength=2, at_least=40),
-    "standard": Profile(
-        1 << 18, shapes=40, candidates=600, strength=2, at_least=300, whole_suites=("cache_poisoning",)
-    ),
-    "full": None,
-}
+_SMOKE = Profile(max_points=1 << 13, shapes=6, candidates=120, strength=2, at_least=40)
+_STANDARD = Profile(1 << 18, shapes=40, candidates=600, strength=2, at_least=300, whole_suites=("cache_poisoning",))
+PROFILE_NAMES = ("smoke", "standard", "full")
+
+
+def profile_at(name: str, revision: int) -> Profile | None:
+    """None for `full`, which takes everything."""
+    profile = {"smoke": _SMOKE, "standard": _STANDARD}.get(name)
+    return profile and replace(profile, offsets_in_pointers=revision > FIRST_REVISION)

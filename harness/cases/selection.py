@@ -12,10 +12,10 @@ from harness.cases.case import Shape
 from harness.cases.catalog import MANUAL, catalog
 from harness.cases.cost import shard
 from harness.cases.patterns import ACCURACY_TEST, REPRO_TEST, Filter, gtest_id, spelled_lengths
-from harness.cases.profiles import PROFILES
+from harness.cases.profiles import profile_at
 from harness.cases.sampling import Odds, roll
 from harness.cases.scenario import Scenario
-from harness.cases.suite import Suite
+from harness.cases.suite import REVISION, Suite
 from harness.cases.tokens import TokenError, read_scenario
 from harness.errors import did_you_mean
 
@@ -51,6 +51,7 @@ class Criteria:
     shard: tuple[int, int] | None = None
     seed: int = 0
     order: str = "listed"
+    revision: int = REVISION
 
     @property
     def profile_name(self) -> str:
@@ -59,6 +60,10 @@ class Criteria:
     @property
     def names_suites(self) -> bool:
         return bool(self.profile or self.suites or self.within or self.user_suites)
+
+    @property
+    def takes_from_suites(self) -> bool:
+        return self.names_suites or not self.given
 
     @property
     def is_narrowed(self) -> bool:
@@ -74,6 +79,7 @@ class Selection:
     digest: str | None = None  # of what was selected before sharding
     in_words: str | None = None  # the same, for people
     is_ordered: bool = False  # the user has asked for this very order
+    revision_note: str = ""  # for the header, where something stored has chosen the suites' revision
 
 
 def select(criteria: Criteria) -> Selection:
@@ -108,7 +114,7 @@ class _Selector:
     def select(self) -> Selection:
         criteria = self._criteria
         candidates: Iterable[tuple[str, Scenario]] = criteria.given
-        from_suites = criteria.names_suites or not criteria.given
+        from_suites = criteria.takes_from_suites
         if from_suites:
             candidates = (*criteria.given, *self._named_by_id()) if self._only_ids() else self._all()
         kept = (self._keep(suite, scenario) for suite, scenario in candidates)
@@ -142,8 +148,11 @@ class _Selector:
 
     def _all(self) -> Iterator[tuple[str, Scenario]]:
         yield from self._criteria.given
-        profile = PROFILES[self._criteria.profile_name]
+        criteria = self._criteria
+        profile = profile_at(criteria.profile_name, criteria.revision)
         for suite in self._suites():
+            if profile and not suite.at(profile.samples_revision) and not (criteria.suites or criteria.within):
+                continue
             if self._filter and not self._filter.may_match(suite.name, None):
                 continue
             scenarios: Iterable[Scenario]
@@ -160,7 +169,8 @@ class _Selector:
 
     def _suites(self) -> list[Suite]:
         within = self._criteria.within
-        known = {name: suite for name, suite in catalog().suites.items() if name in within or not within}
+        built_in = catalog().at(self._criteria.revision)
+        known = {name: suite for name, suite in built_in.items() if name in within or not within}
         own = {suite.name: suite for suite in self._criteria.user_suites}
         known = known | own if self._criteria.suites or self._criteria.profile or within or not own else own
         if not self._criteria.suites:
@@ -189,7 +199,7 @@ class _Selector:
             return None
         token = scenario.token
         test_id = gtest_id(suite, token, self._test)
-        if self._filter and not (self._filter.matches(test_id) or self._is_manual_test(suite)):
+        if self._filter and not (self._filter.matches(test_id) or self._is_manual_test(suite, test_id)):
             return None
         if criteria.keyword and not criteria.keyword.matches(f"{suite}[{token}]"):
             return None
@@ -204,9 +214,9 @@ class _Selector:
             return None
         return Selected(suite, token)
 
-    def _is_manual_test(self, suite: str) -> bool:
+    def _is_manual_test(self, suite: str, test_id: str) -> bool:
         """rocfft-test's names for the case that `--token` gives."""
         assert self._filter
-        return suite == MANUAL and any(
-            self._filter.matches(f"{MANUAL}.{test}") for test in ("vs_fftw", "bitwise_reproducibility")
-        )
+        if suite != MANUAL or self._filter.excludes(test_id):
+            return False
+        return any(self._filter.matches(f"{MANUAL}.{test}") for test in ("vs_fftw", "bitwise_reproducibility"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from harness.cases.case import Case, Kind, Layout, Precision, Shape
@@ -14,6 +14,9 @@ from harness.cases.layouts import LayoutRule, Problem, packed
 from harness.cases.sampling import roll
 from harness.cases.scenario import Scenario
 from harness.cases.validity import why_invalid
+
+# Users' databases and known failures rest on what the suites select, so a released revision never changes.
+FIRST_REVISION, REVISION = 1, 2
 
 COMPLEX = (Kind.COMPLEX_FORWARD, Kind.COMPLEX_INVERSE)
 REAL = (Kind.REAL_FORWARD, Kind.REAL_INVERSE)
@@ -38,6 +41,24 @@ class Suite:
     rule: ScenarioRule
     mixes_shapes: bool = False  # a scenario may also hold larger or permuted lengths
     draw: Draw | None = None
+    since: int = FIRST_REVISION  # the revision that gave it this form
+    earlier: Suite | None = None  # its form before that, if it had one
+
+    def grown(self, since: int, shapes: Sequence[Shape], rule: ScenarioRule) -> Suite:
+        """With more cases, from that revision on."""
+        old_shapes, new_shapes = set(self.shapes), set(shapes)
+
+        def both_rules(shape: Shape) -> Iterator[Scenario]:
+            yield from self.rule(shape) if shape in old_shapes else ()
+            yield from rule(shape) if shape in new_shapes else ()
+
+        all_shapes = list(dict.fromkeys([*self.shapes, *shapes]))
+        return replace(self, shapes=all_shapes, rule=both_rules, since=since, earlier=self)
+
+    def at(self, revision: int) -> Suite | None:
+        if self.since <= revision:
+            return self
+        return self.earlier.at(revision) if self.earlier else None
 
     @classmethod
     def of_random(cls, name: str, purpose: str, draw: Draw) -> Suite:
@@ -59,6 +80,11 @@ def product(*axes: Iterable[int]) -> list[Shape]:
 
 def powers(base: int, highest: int, lowest: int = 1) -> list[int]:
     return [base**exponent for exponent in range(lowest, highest + 1)]
+
+
+def by_shape(rules: Mapping[Shape, ScenarioRule]) -> tuple[list[Shape], ScenarioRule]:
+    """The shapes and the rule of a suite in which each shape has a rule of its own."""
+    return list(rules), lambda shape: rules[shape](shape)
 
 
 def either_side(*rules: LayoutRule) -> tuple[tuple[LayoutRule, LayoutRule], ...]:
@@ -87,6 +113,7 @@ class Grid:
     scales: Sequence[float] = (1.0,)
     callbacks: Sequence[str | None] = (None,)
     variants: Sequence[Mapping[str, str]] = ({},)
+    auto_allocation: bool | None = None
 
     def __call__(self, shape: Shape) -> Iterator[Scenario]:
         variants = [tuple(sorted(form.items())) for form in self.variants]
@@ -96,9 +123,8 @@ class Grid:
             by_types[DEFAULT_TYPES[kind]] = arrangements
             for precision, callbacks, scale in itertools.product(self.precisions, self.callbacks, self.scales):
                 for (in_place, source, target), form in itertools.product(arrangements, variants):
-                    case = Case(
-                        kind, shape, precision, in_place, source.batch, source, target, scale, callbacks, None, form
-                    )
+                    extras = (scale, callbacks, self.auto_allocation, form)
+                    case = Case(kind, shape, precision, in_place, source.batch, source, target, *extras)
                     if not (callbacks and case.is_planar):
                         yield Scenario((case,))
 

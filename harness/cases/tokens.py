@@ -136,7 +136,7 @@ def _layout_part(words: _Words, name: str, rank: int) -> dict[str, Any]:
         return {"distance": words.numbers("a distance", most=1)[0]}
     if name == "offset":
         return {"offsets": words.numbers("an offset", most=2)}
-    strides = words.numbers("a stride", most=rank)
+    strides = words.numbers("a stride", most=rank) if _NUMBER.fullmatch(words.next) else ()  # none is the default
     array_type = words.choose(_ARRAY_TYPES)
     return {"strides": strides, "array_type": None if array_type == "UN" else ArrayType(array_type)}
 

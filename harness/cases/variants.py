@@ -29,6 +29,7 @@ VARIANTS = {
     "edges": Variant(("clean", "dirty"), "clean"),  # imaginary parts on a real inverse's DC and Nyquist bins
     "probe": Variant(("huge", "nan", "twins", "alone")),
     "check": Variant(("all", "ends"), "all"),  # only the first and last two batch entries are filled and judged
+    "offsets": Variant(("api", "pointer"), "api"),  # added to the pointers, even where the library's API takes them
     # How an array library is called.
     "axes": Variant(("positive", "negative"), "positive", "call_forms"),
     "batchaxis": Variant(("first", "middle", "last"), "first", "call_forms"),

@@ -45,6 +45,10 @@ def check_nothing_else_written(observation: Observation) -> list[Finding]:
     ]
 
 
+def describe_scratch(stray: Stray) -> Finding:
+    return Finding(Check.GAPS_UNTOUCHED, f"{_describe(stray)}, as the library's manual allows; see --checkstride")
+
+
 def check_surroundings(observation: Observation, values: np.ndarray) -> list[Finding]:
     return check_nothing_else_written(observation) + check_input_preserved(observation, values)
 

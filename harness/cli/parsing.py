@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
 
-from harness.emulator.installation import Installation
+from harness.emulator.runtime import FOLDER_VARIABLE
 from harness.errors import UsageError
 from harness.options.declared import OPTIONS, Offer
 from harness.runner.launch import python_command
@@ -42,7 +42,7 @@ def say(lines: Iterable[str]) -> None:
 
 def enter_emulator_if_needed(choice: BackendChoice, arguments: Sequence[str]) -> None:
     """Without a child, this very process must be one that can load rocFFT. So it starts over as one."""
-    if choice.in_process and choice.emulator and not Installation.find().hosts_this_process:
+    if choice.in_process and choice.emulator and FOLDER_VARIABLE not in os.environ:
         command, environment = python_command(choice, "harness.cli.main", arguments)
         sys.stdout.flush()
         os.execve(command[0], command, environment)

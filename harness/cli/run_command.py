@@ -7,13 +7,15 @@ import itertools
 import os
 import re
 from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from harness.cli import gtest_flags, manual_flags, rocfft_test_flags
 from harness.cli.list_command import print_selection
-from harness.cli.parsing import Parser, enter_emulator_if_needed
-from harness.cli.rocfft_test_flags import add_rocfft_test_flags, translate
+from harness.cli.parsing import Parser, enter_emulator_if_needed, say
 from harness.errors import ExitCode
 from harness.options.declared import RUN_OFFER, VERBOSE
 from harness.options.project import WORKERS_KEY
@@ -21,10 +23,12 @@ from harness.options.request import Request, read_backend, read_criteria, read_r
 from harness.options.sources import read_choices
 from harness.paths import INSTALL_ROOT, cache_folder
 from harness.plugin.hooks import FromCommand
+from harness.report.summary import header
+from harness.runner.runner import Runner
 
 _OTHER_OPTIONS = (
     "--verbose LEVEL is short for --fft-verbose LEVEL. All other arguments go to pytest, such as -n, -x, -v, --lf, "
-    "--junitxml and node ids. rocfft-test's flags work too."
+    "--junitxml and node ids. The flags of rocfft-test, hipfft-test and gtest work too."
 )
 
 
@@ -32,24 +36,45 @@ def main(arguments: Sequence[str]) -> int:
     parser = Parser("fftcheck run", description=__doc__, epilog=_OTHER_OPTIONS, fromfile_prefix_chars="@")
     parser.usage = "fftcheck run [OPTIONS]"
     parser.add_offer(RUN_OFFER)
-    add_rocfft_test_flags(parser)
-    flags, for_pytest = parser.parse_known_args(_with_verbose_levels(arguments))
+    rocfft_test_flags.add_rocfft_test_flags(parser)
+    gtest_flags.add_gtest_flags(parser)
+    manual_flags.add_manual_flags(parser)
+    words = manual_flags.with_placement_spelled(gtest_flags.in_argparse_form(_with_verbose_levels(arguments)))
+    flags, for_pytest = parser.parse_known_args(words)
 
-    translation = translate(flags)
+    rocfft_test_flags.note_meaningless(flags, rocfft_test_flags.MEANINGLESS | gtest_flags.MEANINGLESS)
+    gtest = gtest_flags.read_gtest(flags, for_pytest)
     given = {name: value for name, value in vars(flags).items() if value is not None}
-    choices = read_choices(translation.options | given, RUN_OFFER)
-    if translation.listing:
-        return print_selection(read_criteria(choices), translation.listing)
+    given = rocfft_test_flags.implied_options(flags) | gtest.options | given
+    choices = read_choices(given | {"token": manual_flags.manual_tokens(flags, given.get("filter"))}, RUN_OFFER)
+    if flags.gtest_list_tests or flags.printtokens:
+        return print_selection(read_criteria(choices), "gtest" if flags.gtest_list_tests else "tokens")
     enter_emulator_if_needed(read_backend(choices), ["run", *arguments])  # before standard input is read
 
     request = read_request(choices)
+    if flags.version:
+        return _print_version(request)
+    outputs = replace(request.outputs, gtest_json=gtest.json_file)
+    request = replace(request, variables=tuple(gtest.obeyed), outputs=outputs)
     workers = [f"--numprocesses={choices.project_table[WORKERS_KEY]}"] if WORKERS_KEY in choices.project_table else []
-    exit_code: int = ExitCode.NOTHING_EXECUTED
-    for _ in itertools.count() if translation.repeat < 0 else range(translation.repeat):
-        if exit_code := _run_pytest(request, [*workers, *translation.for_pytest, *for_pytest]):
-            break  # so that the reports that are left are the red run's
+    return _repeat(request, [*workers, *gtest.for_pytest, *for_pytest], gtest)
+
+
+def _print_version(request: Request) -> int:
+    with closing(Runner(request.settings)) as runner:
+        say(header(runner.identity))
+    return ExitCode.OK
+
+
+def _repeat(request: Request, arguments: Sequence[str], gtest: gtest_flags.GtestChoices) -> int:
+    if gtest.repeat == 0:
+        say([f"NOTHING WAS EXECUTED: the run is to be repeated 0 times{''.join(f', under {v}' for v in gtest.obeyed)}"])
+        return ExitCode.NOTHING_EXECUTED
+    for _ in itertools.count() if gtest.repeat < 0 else range(gtest.repeat):
+        if exit_code := _run_pytest(request, arguments):
+            return exit_code  # so that the reports that are left are the red run's
         request = request.repeated()
-    return exit_code
+    return ExitCode.OK
 
 
 def _run_pytest(request: Request, arguments: Sequence[str]) -> int:

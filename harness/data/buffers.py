@@ -48,6 +48,7 @@ class Observation:
     input_after: np.ndarray | None = None  # where the input has to survive
     strays: Sequence[Stray] = ()
     flat_output: Sequence[np.ndarray] = ()  # copies of the output buffers, gaps included, where asked for
+    scratch: Sequence[Stray] = ()  # in gaps that the library's contract lets it write
     is_clean: bool = False  # a screen has found the output finite, and nothing else written
     digests: Mapping[str, Digest] = field(default_factory=dict)  # of "input" and "output", where a device made them
     device_saw_zeros: bool | None = None  # where the output has stayed on it
@@ -89,6 +90,7 @@ class _Side:
         self.buffers = buffers
         self._shape = (layout.batch, *layout.shape, layout.array_type.components)
         self._places = [piece.where for piece in parts]
+        self._starts = [piece.offset * layout.array_type.scalars_per_element for piece in parts]
         self._views = [
             _whole(piece.layout.scalar_view(buffer.data, piece.offset))
             for piece, buffer in zip(parts, buffers, strict=True)
@@ -109,6 +111,15 @@ class _Side:
         for view, buffer in zip(self._views, self.buffers, strict=True):
             width = view.itemsize // buffer.data.itemsize
             view[...] = np.full(width, buffer.poison, buffer.data.dtype).view(view.dtype)
+
+    def take_scratch(self) -> list[Stray]:
+        """After `poison`: what is left between its elements, which becomes poison too. An offset is no gap."""
+        found = []
+        for buffer, start in zip(self.buffers, self._starts, strict=True):
+            if len(written := np.flatnonzero(buffer.data[start:] != buffer.poison)):
+                found.append(Stray(buffer.name, False, len(written), start + int(written[0]), len(buffer.data)))
+                buffer.data[start:] = buffer.poison
+        return found
 
 
 def _lay_out(
@@ -182,7 +193,10 @@ class Stage:
             self._poison_row_padding()
         if self._work:
             self._work.data.fill(self._work.poison)
-        return Observation(lambda: output, self.output_poisons, input_after, self.strays(), flat)
+
+        scratch = self._output.take_scratch() if contract.may_write_output_gaps else []
+        scratch += self._input.take_scratch() if contract.may_write_input_gaps(case) else []
+        return Observation(lambda: output, self.output_poisons, input_after, self.strays(), flat, scratch)
 
     def strays(self) -> list[Stray]:
         """Whatever is not poison. After `observe` that is nothing, unless a later call writes here."""

@@ -1,86 +1,115 @@
-"""Where the emulator lies, and how a process is started on it."""
+"""One ROCm on the stand-in, and how a process is started on it."""
 
 from __future__ import annotations
 
-import hashlib
-import json
 import os
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.backends.library_files import EMULATED_PLACES, find_in, header_version, prepend_to_search_path
+from harness.emulator import debian
+from harness.emulator.folders import output_of
+from harness.emulator.runtime import StandIn
 from harness.errors import UsageError
-from harness.paths import cache_folder
 
-SOURCES = Path(__file__).parent / "stand_in"
-RUNTIME_FILE = "libamdhip64.so.5"
-RECORD_FILE = "installed.json"  # written last, so its presence means that its folder is whole
 BACKENDS = ("hipfft", "rocfft")
 DEVICES = 4  # for multi-GPU cases
-
-
-def home() -> Path:
-    return cache_folder() / "emulator"
-
-
-def rocm_folder() -> Path:
-    return home() / "rocm"
-
-
-def stand_in_folder() -> Path:
-    """Named after the sources, so that two versions of fftcheck share neither a runtime nor kernels."""
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(SOURCES.iterdir())))
-    return home() / f"stand-in-{digest.hexdigest()[:12]}"
+_LOADER = "ld-linux-x86-64.so.2"
+_SYSTEM_FOLDERS = ("usr/lib/x86_64-linux-gnu", "lib/x86_64-linux-gnu", "usr/lib64", "lib64", "lib")
+_LAST_OF_HIP_5 = (5, 7)
 
 
 @dataclass(frozen=True)
 class Installation:
-    rocm: Path
-    stand_in: Path
-    compiler: str
-    packages: dict[str, str]  # name -> version
+    rocm: Path  # a release that `emulator install` has unpacked, or the user's own tree
+    stand_in: StandIn
 
     @classmethod
-    def find(cls) -> Installation:
-        rocm, stand_in = rocm_folder(), stand_in_folder()
-        try:
-            packages = json.loads((rocm / RECORD_FILE).read_text())
-            compiler = json.loads((stand_in / RECORD_FILE).read_text())["compiler"]
-        except (OSError, ValueError, KeyError):
-            state = "is out of date" if (rocm / RECORD_FILE).exists() else "is not installed"
-            raise UsageError(f"the emulator {state}; run: fftcheck emulator install") from None
-        if not os.access(compiler, os.X_OK):
-            raise UsageError(f"the emulator's compiler, {compiler}, is gone; run: fftcheck emulator install")
-        return cls(rocm, stand_in, compiler, packages)
+    def find(cls, rocm: str | None = None, library: str | None = None) -> Installation:
+        """`--library` lies on top of a ROCm. Where none is chosen or installed, its own folder serves as one."""
+        release = rocm or debian.DEFAULT_RELEASE
+        if not debian.is_release(release):
+            return cls(_own_tree(release), StandIn.ready())
+        if debian.packages_in(debian.folder_of(release)):
+            return cls(debian.folder_of(release).resolve(), StandIn.ready())
+        if library and not rocm:
+            if not Path(library).exists():
+                raise UsageError(f"--library {library} does not exist")
+            return cls(Path(library) if Path(library).is_dir() else Path(library).parent, StandIn.ready())
 
-    def python(self, first_folders: Sequence[Path] = ()) -> list[str]:
-        """This interpreter, under Debian 13's loader and C library, which rocFFT needs.
+        others = " or ".join(debian.installed_releases())
+        raise UsageError(
+            f"the emulator is not installed for ROCm {release}; "
+            f"run: fftcheck emulator install{f' --rocm {rocm}' if rocm else ''}"
+            + (f". Or choose what is installed, with --rocm {others}" if others else "")
+        )
 
-        The search path is the loader's argument and not LD_LIBRARY_PATH, so the compiler does not inherit it.
+    @property
+    def libraries(self) -> list[Path]:
+        return list(filter(None, (find_in(self.rocm, stem) for stem in ("rocfft", "hipfft"))))
+
+    def command(self, program: str, first_folders: Sequence[Path] = ()) -> tuple[list[str], dict[str, str]]:
+        """How to start a program on the stand-in, and the variables to set for it.
+
+        A tree with a C library of its own needs that library's loader. The search path is then the loader's
+        argument, so that the kernels' compiler does not inherit it.
         """
-        folders = [*first_folders, self.stand_in, self.rocm / "lib"]
-        return [
-            str(self.rocm / "lib" / "ld-linux-x86-64.so.2"),
-            *(
-                "--library-path",
-                os.pathsep.join([*map(str, folders), os.environ.get("LD_LIBRARY_PATH", "/lib")]),
-            ),
-            *("--argv0", sys.executable),
-            os.path.realpath(sys.executable),
-        ]
+        own = [library.parent for library in self.libraries] + [self.rocm / name for name in _SYSTEM_FOLDERS]
+        folders = [*first_folders, self.stand_in.folder, *dict.fromkeys(filter(Path.is_dir, own))]
+        search_path = prepend_to_search_path(folders)
+        for folder in own:
+            if (folder / _LOADER).is_file() and (folder / "libc.so.6").is_file():
+                loader = [str(folder / _LOADER), "--library-path", search_path, "--argv0", program]
+                return [*loader, os.path.realpath(program)], self.environment
+        return [program], self.environment | {"LD_LIBRARY_PATH": search_path}
+
+    def python(self, first_folders: Sequence[Path] = ()) -> tuple[list[str], dict[str, str]]:
+        return self.command(sys.executable, first_folders)
 
     @property
     def environment(self) -> dict[str, str]:
-        return {
+        major, minor = self._hip_version()
+        return self.stand_in.environment | {
+            EMULATED_PLACES: os.pathsep.join(map(str, (self.stand_in.folder, self.rocm))),
             "ROCM_PATH": str(self.rocm),
+            "FFTCHECK_EMULATED_DEVICES": str(DEVICES),
+            "FFTCHECK_EMULATED_HIP": str(major * 10**7 + minor * 10**5),
             "ROCFFT_RTC_PROCESS": "0",  # its helper program would load the real runtime
             "ROCFFT_RTC_CACHE_PATH": ":memory:",  # keep host code out of a GPU's kernel cache
-            "FFTCHECK_STAND_IN": str(self.stand_in),
-            "FFTCHECK_KERNEL_COMPILER": self.compiler,
-            "FFTCHECK_EMULATED_DEVICES": str(DEVICES),
+            "ROCFFT_RTC_SYS_CACHE_PATH": str(self.stand_in.folder / "none"),  # AMD ships one, full of code for GPUs
         }
 
-    @property
-    def hosts_this_process(self) -> bool:
-        return os.environ.get("FFTCHECK_STAND_IN") == str(self.stand_in)
+    def _hip_version(self) -> tuple[int, ...]:
+        """What the stand-in claims to be: the tree's own HIP, or else the one that its rocFFT was linked to."""
+        if version := header_version(self.rocm, "hip/hip_version.h", "HIP_VERSION_MAJOR", "HIP_VERSION_MINOR"):
+            return version
+        needs = output_of(["readelf", "--dynamic", str(self.libraries[0])]) if self.libraries else ""
+        linked = re.search(r"libamdhip64\.so\.([0-9]+)", needs)
+        return (int(linked[1]), 0) if linked and linked[1] != "5" else _LAST_OF_HIP_5
+
+    def why_not_loadable(self, library: str | None, loaders_message: str) -> str | None:
+        """For a backend that could not start."""
+        chosen = [find_in(library, stem) for stem in ("rocfft", "hipfft")] if library else []
+        named = [Path(library)] if library and Path(library).is_file() else []
+        for file in filter(None, [*named, *chosen, *self.libraries]):
+            if file.name in loaders_message and (lacking := self.stand_in.lacks_for(file)):
+                return f"{file} needs {', '.join(lacking)}, which the emulator's stand-in for HIP lacks"
+        if re.search(r"GLIBC|CXXABI", loaders_message):
+            return (
+                f"{loaders_message.splitlines()[0].partition('. ')[0]}. It was built for a newer system. Unpack that "
+                "system's libc6 and libstdc++6 into its tree, or give it as --library on top of an installed --rocm"
+            )
+        return None
+
+
+def _own_tree(prefix: str) -> Path:
+    if not Path(prefix).is_dir():
+        raise UsageError(f"--rocm {prefix} is neither a release, such as 7.2 or {debian.LATEST}, nor a folder")
+    if os.pathsep in prefix:
+        raise UsageError(f"--rocm {prefix}: the system's loader cannot search a path that has a colon")
+    if not find_in(prefix, "rocfft"):
+        raise UsageError(f"--rocm {prefix} holds no librocfft.so, in itself, lib, or a build's library/src")
+    return Path(prefix)

@@ -29,6 +29,8 @@ class RecordedSettings(Struct, frozen=True):
     with_reference: bool = True
     epsilons: dict[str, Amount] = {}
     repro_processes: Count = 1
+    rocm: str | None = None  # only a release is taken up again: a folder names code too
+    checkstride: bool = False
 
 
 class Manifest(Struct, frozen=True):

@@ -37,6 +37,8 @@ class Sitting(Event, frozen=True, tag="sitting"):
     accuracy_checked: bool = True
     database: Database | None = None
     max_not_tested: Amount | None = None
+    suite_revision: int = 1
+    variables: tuple[str, ...] = ()
 
 
 class Caveat(Event, frozen=True, tag="warning"):

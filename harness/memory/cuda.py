@@ -14,6 +14,7 @@ _NON_BLOCKING = 1  # so that work on the default stream does not wait for it
 _LAUNCH_END = 0
 _STUB_LIBRARY, _NO_DEVICE = 34, 100
 _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76
+_INTEGRATED = 18
 
 
 class CudaSpace:
@@ -37,6 +38,9 @@ class CudaSpace:
         self.device = name.value.decode()
         self.architecture = f"sm_{self._attribute(_CAPABILITY_MAJOR)}{self._attribute(_CAPABILITY_MINOR)}"
         self.runtime_version = f"CUDA {version.value // 1000}.{version.value % 1000 // 10}"
+
+    def shares_host_memory(self) -> bool:
+        return bool(self._attribute(_INTEGRATED))
 
     def total_bytes(self) -> int:
         total = c_size_t()

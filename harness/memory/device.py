@@ -37,6 +37,12 @@ class DeviceBuffer:
         return {"shape": (self.size,), "typestr": self.dtype.str, "data": (self.pointer, False), "version": 3}
 
 
+@dataclass(frozen=True)
+class DeviceMemory:
+    free_bytes: int  # other programs may hold the rest
+    is_hosts: bool  # as on an integrated GPU, where whatever the device holds is missing on the host
+
+
 class DeviceSpace(Protocol):
     device: str  # the model, never an ordinal
     architecture: str

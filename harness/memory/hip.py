@@ -8,12 +8,13 @@ from ctypes import byref, c_char_p, c_int, c_size_t, c_void_p
 
 import numpy as np
 
-from harness.memory.device import LATE_MICROSECONDS, DeviceError, NoDeviceError, packed_arguments
+from harness.memory.device import LATE_MICROSECONDS, DeviceBuffer, DeviceError, NoDeviceError, packed_arguments
 
 _OUT_OF_MEMORY, _NO_DEVICE = 2, 100
 _HOST_TO_DEVICE, _DEVICE_TO_HOST, _DEVICE_TO_DEVICE = 1, 2, 3
 _NON_BLOCKING = 1
 _LAUNCH_END = 3
+_INTEGRATED = 16  # a hipDeviceAttribute_t
 
 
 class HipSpace:
@@ -30,16 +31,33 @@ class HipSpace:
         self._devices_used = {0}
         self.call("hipRuntimeGetVersion", byref(version))
         self.runtime_version = f"HIP {version.value // 10**7}.{version.value // 10**5 % 100}"
-        self.device, self.architecture = self._names()
+        names = [self._names(ordinal) for ordinal in range(count.value)]
+        self.device, self.architecture = names[0]
+        # A case's devices are counted among these. One of the others may be a processor's integrated GPU.
+        self.alike_devices = [ordinal for ordinal, (_, other) in enumerate(names) if other == self.architecture]
+        self.is_stand_in = hasattr(library, "stand_in_name_buffer")
 
-    def _names(self) -> tuple[str, str]:
+    def _names(self, ordinal: int) -> tuple[str, str]:
         # hipDeviceProp_t changed with ROCm 6. In both forms the name is first, and gcnArchName starts "gfx".
         properties = ctypes.create_string_buffer(8192)
         function = "hipGetDevicePropertiesR0600"
-        self.call(function if hasattr(self.runtime, function) else "hipGetDeviceProperties", properties, 0)
+        self.call(function if hasattr(self.runtime, function) else "hipGetDeviceProperties", properties, ordinal)
         found = re.search(rb"gfx[0-9a-f]{3,4}[\w:+-]*", properties.raw[256:])
         architecture = found[0].decode() if found else "unknown"
         return properties.value.decode(errors="replace") or architecture, architecture
+
+    def shares_host_memory(self) -> bool:
+        is_integrated = c_int()
+        self.call("hipDeviceGetAttribute", byref(is_integrated), _INTEGRATED, 0)
+        return bool(is_integrated.value)
+
+    def took_out_of_memory_error(self) -> bool:
+        """Whether that is the runtime's last error on this thread, which it then forgets."""
+        return bool(self.runtime.hipGetLastError() == _OUT_OF_MEMORY)
+
+    def name_buffer(self, buffer: DeviceBuffer, name: str) -> None:
+        """For the stand-in's report of a fault."""
+        self.runtime.stand_in_name_buffer(c_void_p(buffer.pointer), c_size_t(buffer.nbytes), name.encode())
 
     def total_bytes(self) -> int:
         return self._free_and_total()[1]
@@ -53,9 +71,9 @@ class HipSpace:
         return free.value, total.value
 
     def allocate(self, size: int, device: int = 0) -> int:
-        pointer = c_void_p()
-        self._devices_used.add(device)
-        self._call_on(device, "hipMalloc", byref(pointer), c_size_t(size))
+        pointer, ordinal = c_void_p(), self.alike_devices[device]
+        self._devices_used.add(ordinal)
+        self._call_on(ordinal, "hipMalloc", byref(pointer), c_size_t(size))
         return pointer.value or 0
 
     def free(self, pointer: int) -> None:
@@ -114,6 +132,5 @@ class HipSpace:
         status = getattr(self.runtime, function)(*arguments)
         if status:
             message = f"{function} returned {self.runtime.hipGetErrorName(status).decode()} ({status})"
-            if hasattr(self.runtime, "hipGetLastError"):
-                self.runtime.hipGetLastError()  # or the library may take our error for its own
+            self.runtime.hipGetLastError()  # or the library may take our error for its own
             raise {_OUT_OF_MEMORY: MemoryError, _NO_DEVICE: NoDeviceError}.get(status, DeviceError)(message)

@@ -8,8 +8,9 @@ from enum import Enum
 from typing import Any
 
 from harness.cases.case import Precision
-from harness.cases.profiles import PROFILES
+from harness.cases.profiles import PROFILE_NAMES
 from harness.cases.selection import DEFAULT_RANDOM_CASES
+from harness.cases.suite import FIRST_REVISION, REVISION
 from harness.options.values import AMOUNT, COUNT, SHARE, key_value, number, shard, stored_text, truth, whole_or
 from harness.runner.settings import DEFAULT_KEEP_PLANS
 
@@ -57,6 +58,8 @@ def _factor(flag: str, cases: str) -> Option:
 
 
 NO_PROJECT = Option("--no-project-options", None, "ignore [tool.fftcheck] in pyproject.toml")
+EMULATOR = Option("--emulator", None, "run hipfft or rocfft on the CPU stand-in")
+ROCM = Option("--rocm", "6.1|6.4|7.2|latest|PREFIX", "the emulator's ROCm: a release (default 6.1), or your own folder")
 KEYWORD = Option("-k", "EXPRESSION", "as in pytest", alias="keyword")  # pytest's parser has its own
 SEED = Option("--seed", "N", "for whatever is left to chance, or 'random' (default 0)", whole_or("random"), 0)
 REPORT = Option("--report", "FILE", "write the JSON report")
@@ -74,7 +77,8 @@ OPTIONS: dict[Group, tuple[Option, ...]] = {
         Option("--backend", "NAME", "auto (default), gpu, a library's name, or module:Class"),
         Option("--backend-option", "KEY=VALUE", "for the backend", key_value, repeats=True),
         Option("--library", "PATH", "the library file, or its folder, in place of the installed one"),
-        Option("--emulator", None, "run hipfft or rocfft on the CPU stand-in"),
+        EMULATOR,
+        ROCM,
         Option("--in-process", None, "no child process, for debuggers"),
         Option("--launcher", "COMMAND", "start the child under a tool, such as compute-sanitizer"),
         Option("--case-timeout", "SECONDS", "deadline for one case; 0 is none", AMOUNT),
@@ -84,10 +88,17 @@ OPTIONS: dict[Group, tuple[Option, ...]] = {
             Option(f"--{precision}_epsilon", "EPS", "judge by rocfft-test's formulas", AMOUNT)
             for precision in Precision
         ),
+        Option("--checkstride", None, "fail a write in the output's gaps, even where the library's manual allows it"),
         Option("--repro-processes", "N", "compare N children's bits", number(int, 1, 64), 1),
     ),
     Group.SELECTION: (
-        _one_of("--profile", list(PROFILES), "smoke, or full once another option narrows the selection"),
+        _one_of("--profile", PROFILE_NAMES, "smoke, or full once another option narrows the selection"),
+        Option(
+            "--suite-revision",
+            "N",
+            f"select what an earlier release did (default {REVISION}; under --repro-require, the database's)",
+            number(int, FIRST_REVISION, REVISION),
+        ),
         Option("--suite-file", "FILE.py", "suites of your own", repeats=True),
         Option("--suite", "GLOB", "suites by name", repeats=True),
         Option("--filter --gtest_filter", "PATTERN", "gtest's syntax, on SUITE/accuracy_test.vs_fftw/TOKEN"),
@@ -145,6 +156,11 @@ class Offer:
     from_project: tuple[Group, ...]  # these may also stand in pyproject.toml
     groups: tuple[Group, ...] = ()
     singles: tuple[Option, ...] = ()
+    singles_from_project: bool = False
+
+    @property
+    def options_from_project(self) -> list[Option]:
+        return [*options_in(self.from_project), *(self.singles if self.singles_from_project else ())]
 
     @property
     def options(self) -> list[Option]:

@@ -13,9 +13,11 @@ from harness.cases.catalog import MANUAL
 from harness.cases.patterns import Filter
 from harness.cases.sampling import Odds
 from harness.cases.selection import Criteria, Keyword
+from harness.cases.suite import REVISION
 from harness.cases.surroundings import read_pasted, read_token_file
 from harness.cases.user_suites import read_user_suites
 from harness.emulator import installation
+from harness.emulator.debian import is_release
 from harness.errors import UsageError
 from harness.options.declared import Group
 from harness.options.sources import Choices
@@ -31,6 +33,7 @@ class Outputs:
     html: Path | None = None
     known_failures: Path | None = None
     dump: Path | None = None
+    gtest_json: Path | None = None
     by_pytest: dict[str, Path] = field(default_factory=dict)  # by option, such as --junitxml
 
 
@@ -40,6 +43,8 @@ class Request:
     backend_was_named: bool = False
     criteria: Criteria = field(default_factory=Criteria)
     has_random_seed: bool = False
+    revision_was_named: bool = False
+    variables: tuple[str, ...] = ()  # gtest's that were obeyed, as NAME=VALUE
     repro: ReproOptions | None = None
     known_failures: tuple[str, ...] = ()
     inputs: tuple[Path, ...] = ()  # the other files that it reads, which no output may overwrite
@@ -70,6 +75,7 @@ def read_request(choices: Choices) -> Request:
         backend_was_named=bool(choices["backend"]),
         criteria=read_criteria(choices),
         has_random_seed=choices["seed"] == "random",
+        revision_was_named=choices["suite_revision"] is not None,
         repro=_read_repro(choices),
         known_failures=tuple(choices["known_failures"]),
         inputs=tuple(map(Path, inputs)),
@@ -97,6 +103,7 @@ def read_backend(choices: Choices) -> BackendChoice:
     if choices["in_process"] and (launcher or choices["repro_processes"] > 1):
         raise UsageError("--in-process starts no child, so it goes with neither --launcher nor --repro-processes")
 
+    rocm = choices["rocm"] or None
     return BackendChoice(
         name="rocfft" if choices["emulator"] and name == "auto" else name,
         options=dict(choices["backend_option"]),
@@ -104,6 +111,7 @@ def read_backend(choices: Choices) -> BackendChoice:
         emulator=bool(choices["emulator"]),
         launcher=launcher,
         in_process=bool(choices["in_process"]),
+        rocm=rocm if not rocm or is_release(rocm) else str(Path(rocm).expanduser().absolute()),
     )
 
 
@@ -125,6 +133,7 @@ def _read_settings(choices: Choices) -> Settings:
         device_bytes=int(choices["device_gib"] * _GIB) if choices["device_gib"] else None,
         with_reference=choices["fftw_compare"] and not repro_only,
         epsilons={precision: value for precision, value in epsilons.items() if value is not None},
+        checkstride=bool(choices["checkstride"]),
         fingerprints=bool(choices["repro_db"]),
         repro_processes=choices["repro_processes"],
     )
@@ -157,6 +166,7 @@ def read_criteria(choices: Choices) -> Criteria:
         shard=choices["shard"],
         seed=_random_seed() if choices["seed"] == "random" else choices["seed"],
         order=choices["case_order"],
+        revision=choices["suite_revision"] or REVISION,
     )
 
 

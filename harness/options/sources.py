@@ -10,8 +10,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from harness.errors import UsageError
 from harness.options import project
-from harness.options.declared import KEYWORD, NO_PROJECT, RUN_OFFER, Group, Offer, options_in
+from harness.options.declared import EMULATOR, KEYWORD, NO_PROJECT, ROCM, RUN_OFFER, Group, Offer, options_in
+
+_VARIABLES = {"FFTCHECK_BACKEND": "backend", "FFTCHECK_ROCM": ROCM.name}
 
 
 @dataclass(frozen=True)
@@ -31,14 +34,15 @@ def read_choices(flags: Mapping[str, Any], offer: Offer) -> Choices:
     table = {} if flags.get(NO_PROJECT.name) else project.read_table()
     if offer is RUN_OFFER:  # a key that one of the others does not know may be meant for this one
         project.check_keys(table, options_in(Group))
-    from_environment = {}
-    if backend := os.environ.get("FFTCHECK_BACKEND"):
-        from_environment["backend"] = backend
-        table.pop("backend", None)
+    from_environment = {name: os.environ[each] for each, name in _VARIABLES.items() if os.environ.get(each)}
+    for name in from_environment:
+        table.pop(name, None)
+    if flags.get(ROCM.name) and not (flags.get(EMULATOR.name) or table.get(EMULATOR.name)):
+        raise UsageError("--rocm chooses what --emulator runs, so give that too. On a GPU, use --library or ROCM_PATH")
 
     declared = [*options_in(Group), KEYWORD]
     values: dict[str, Any] = {option.name: [] if option.repeats else option.default for option in declared}
-    from_project = {option.name: project.value_in(table, option) for option in options_in(offer.from_project)}
+    from_project = {option.name: project.value_in(table, option) for option in offer.options_from_project}
     for source in (from_project, from_environment, flags):
         for option in offer.options:
             if (value := source.get(option.name)) is not None:

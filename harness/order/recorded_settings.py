@@ -5,10 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 
 from harness.backends.registry import BUILT_IN
+from harness.emulator.debian import is_release
 from harness.errors import UsageError
 from harness.journal.manifest import RecordedSettings
+from harness.printable import printable
 from harness.runner.settings import Settings
 
+_OPTIONS_THAT_NAME_CODE = ("library", "module")
 _MOST_PROCESSES = 16  # a journal from anywhere must not start thousands
 
 
@@ -21,21 +24,31 @@ def settings_to_record(settings: Settings) -> RecordedSettings:
         with_reference=settings.with_reference,
         epsilons=settings.epsilons,
         repro_processes=settings.repro_processes,
+        rocm=settings.backend.rocm if settings.backend.emulator else None,
+        checkstride=settings.checkstride,
     )
 
 
 def settings_for_replay(recorded: RecordedSettings, given: Settings, backend_was_named: bool) -> Settings:
-    """The command line wins. A plug-in, a library and a launcher come from it alone."""
+    """The command line wins. A plug-in, a module, a library, a folder of ROCm and a launcher come from it alone."""
     choice, name = given.backend, recorded.backend
     if not backend_was_named:
         if name not in BUILT_IN:
             which = f"was recorded with the plug-in {name}" if name else "does not say which backend it ran on"
             raise UsageError(f"the journal {which}. A journal is never trusted to name code: give --backend")
-        options = {key: value for key, value in recorded.options.items() if key != "library"}
+        options = {key: value for key, value in recorded.options.items() if key not in _OPTIONS_THAT_NAME_CODE}
         emulator = choice.emulator or recorded.emulator
         choice = replace(choice, name=name, options=options | choice.options, emulator=emulator)
+    if choice.emulator and recorded.rocm and not choice.rocm:
+        if not is_release(recorded.rocm):
+            raise UsageError(
+                f"the journal was recorded on the ROCm in {printable(recorded.rocm)}. "
+                "A journal is never trusted to name code: give --emulator and --rocm"
+            )
+        choice = replace(choice, rocm=recorded.rocm)
     return replace(
         given,
+        checkstride=given.checkstride or recorded.checkstride,
         backend=choice,
         case_timeout=recorded.case_timeout if given.case_timeout is None else given.case_timeout,
         with_reference=recorded.with_reference,

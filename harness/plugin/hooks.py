@@ -11,7 +11,7 @@ from typing import Any
 
 import pytest
 
-from harness.cases.selection import Selection
+from harness.cases.selection import Criteria, Selection
 from harness.errors import UsageError
 from harness.journal.run_events import Mishap
 from harness.options.declared import KEYWORD, RUN_OFFER
@@ -126,7 +126,7 @@ class RunHooks:
         config = self._config
         with _usage_errors():
             if self._flags.only_collects:
-                config.pluginmanager.register(Collection(self._select().cases, lists_them=True))
+                config.pluginmanager.register(Collection(self._select(self._request.criteria).cases, lists_them=True))
             elif not of_xdist.is_controller(config):
                 self._start()
             elif self._request.settings.backend.in_process:
@@ -141,11 +141,11 @@ class RunHooks:
             with _usage_errors():
                 self._start(partial(of_xdist.call_remotely, gateway, answer_inquiry))
 
-    def _select(self) -> Selection:
+    def _select(self, criteria: Criteria) -> Selection:
         flags = self._flags
         failed = of_pytest.last_failed_ids(self._config) if flags.only_last_failed or flags.failed_first else ()
         by_id = ByNodeId(flags.deselected, failed, flags.only_last_failed, flags.none_if_no_failures)
-        return choose(self._request.criteria, by_id)
+        return choose(criteria, by_id)
 
     def _start(self, remote: Remote | None = None) -> None:
         config, agenda = self._config, Agenda(select=self._select, is_resumable=True, remote=remote)

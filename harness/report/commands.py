@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from harness.cases.catalog import CHECKSTRIDE
 from harness.cases.scenario import JOINER
 from harness.checks.finding import Check
 from harness.printable import printable
@@ -16,6 +17,7 @@ from harness.results.result import Result
 from harness.runner.settings import Settings
 from repro_db.rows import Context
 
+_CHECKSTRIDE_FLAG = "--checkstride"
 _REPEATS_OF_INTERMITTENT = 10  # enough to show one that fails half of the time, 999 times in 1,000
 
 
@@ -28,7 +30,9 @@ def arguments_for(settings: Settings) -> tuple[str, ...]:
     choice = settings.backend
     words = ["--backend", choice.name]
     if choice.emulator:
-        words.append("--emulator")
+        words += ["--emulator", *(["--rocm", choice.rocm] if choice.rocm else [])]
+    if settings.checkstride:
+        words.append(_CHECKSTRIDE_FLAG)
     for key, value in choice.options.items():
         words += ["--backend-option", f"{key}={value}"]
     optional = {
@@ -84,8 +88,10 @@ class Commands:
     def failure(self, result: Result) -> str:
         if in_order := self.for_victims.get(result.token):
             return in_order
-        needs_baseline = self.baseline and Check.REPRO in result.failed_checks
-        return f"{self.case(result.token)} {quoted(self.baseline)}" if needs_baseline else self.case(result.token)
+        more = list(self.baseline) if Check.REPRO in result.failed_checks else []
+        if result.suite == CHECKSTRIDE and _CHECKSTRIDE_FLAG not in self.arguments:
+            more.append(_CHECKSTRIDE_FLAG)
+        return f"{self.case(result.token)} {quoted(more)}".rstrip()
 
     def order(self, verb: str, journal: Path | str, *more: object) -> str:
         return quoted(["fftcheck", "order", verb, journal, *more, *self.arguments])

@@ -42,7 +42,7 @@ class Comparison:
     old: Report
     new: Report
     changes: dict[Kind, list[Change]]
-    clusters: dict[Kind, list[Cluster]]  # of new failures and of lost accuracy
+    clusters: dict[Kind, list[Cluster]]  # of all but what is no longer tested
     shared: int  # cases that both runs executed
     still_failing: int
 
@@ -69,7 +69,7 @@ def compare(old: Report, new: Report) -> Comparison:
             still_failing += _went_wrong(was) and _went_wrong(now)
     changes[Kind.LOST_ACCURACY].sort(key=lambda change: -((change.new and change.new.c) or 0))
     clusters = {}
-    for kind in (Kind.NEW_FAILURE, Kind.LOST_ACCURACY) if new.backend else ():
+    for kind in (Kind.NEW_FAILURE, Kind.FIXED, Kind.LOST_ACCURACY) if new.backend else ():
         bad = dict.fromkeys(change.token for change in changes[kind])
         good = [token for token, case in after.items() if case.status.is_sound and token not in bad]
         clusters[kind] = find_clusters(list(bad), good)

@@ -23,8 +23,9 @@ def comparison_summary(comparison: Comparison) -> Iterator[str]:
             continue
         yield f"{kind.upper()}: {plural(len(changes), 'case')}"
         clusters = comparison.clusters.get(kind, [])
-        yield from describe_clusters(clusters, new.cases, Commands.of(new))
-        if not clusters or kind is Kind.LOST_ACCURACY:
+        showing_it = comparison.old if kind is Kind.FIXED else new
+        yield from describe_clusters(clusters, showing_it.cases, Commands.of(showing_it))
+        if not clusters or kind is Kind.LOST_ACCURACY or (kind is Kind.FIXED and len(changes) <= _SHOWN_CHANGES):
             yield from (printable(f"  {change}: {change.token}") for change in changes[:_SHOWN_CHANGES])
             yield from and_more(len(changes) - _SHOWN_CHANGES)
     yield from ending(new)

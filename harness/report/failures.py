@@ -28,7 +28,11 @@ def describe_failure(result: Result, commands: Commands, most_lines: int | None 
     lines = printable_lines(result.message).splitlines()
     if most_lines and len(lines) > most_lines:
         lines[most_lines // 2 : -most_lines // 2] = ["..."]
-    return [*lines, f"$ {commands.failure(result)}"]
+    return [*lines, *kernel_lines(result), f"$ {commands.failure(result)}"]
+
+
+def kernel_lines(result: Result) -> list[str]:
+    return ["The plan's kernels:", *(printable(f"  {name}") for name in result.kernels)] if result.kernels else []
 
 
 def _indented(lines: Iterable[str]) -> Iterator[str]:

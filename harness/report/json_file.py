@@ -26,7 +26,7 @@ _USUAL_CASE_FIELDS: dict[str, Any] = {
     **dict.fromkeys(("message", "l2", "linf", "c", "d", "output_hash", "repro")),
     "properties": {},
     "seconds": 0.0,
-    **dict.fromkeys(("worker", "error_shape", "error_map")),
+    **dict.fromkeys(("worker", "error_shape", "error_map", "kernels")),
 }
 _CASE_FIELDS = frozenset(Result.__struct_fields__) - {"fingerprint", "baseline", "unknown_fields"}
 _REPORT_FIELDS = frozenset(Report.__struct_fields__) - {"unknown_fields"}

@@ -24,6 +24,8 @@ _SHOWN_FINDINGS = 8  # as many as a hunt minimises by default
 
 def header(identity: Identity) -> Iterator[str]:
     yield f"fftcheck {__version__}: {backend_title(identity)}"
+    if identity.wrapper_version:
+        yield printable(f"hipFFT's own version is {identity.wrapper_version}; {identity.version} is rocFFT's")
     yield from _libraries(identity)
 
 

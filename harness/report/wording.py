@@ -45,6 +45,8 @@ def labels(report: Report) -> list[str]:
 
 def _labels_of_run(report: Report) -> list[str]:
     found = [f"shard {report.shard[0]}/{report.shard[1]}"] if report.shard else []
+    if report.variables:
+        found.append(f"under {' and '.join(each.partition('=')[0] for each in report.variables)}")
     if report.accuracy_checked:
         return found
     passed = [case for case in report.cases if case.status is Status.PASSED]

@@ -77,6 +77,7 @@ class Listing(Struct, frozen=True):
     place: str  # the file and the line
     reason: str = ""
     excuses: bool = False  # if not, it lists a case that passes, or that fails in another way
+    is_false_alarm: bool = False  # what it lists was a mistake of fftcheck's, which is corrected
 
 
 class Result(Struct, frozen=True, omit_defaults=True):
@@ -109,6 +110,7 @@ class Result(Struct, frozen=True, omit_defaults=True):
     activity: Activity | None = None
     plan: str | None = None  # the token of the plan concerned, where that may be another case's
 
+    kernels: tuple[str, ...] | None = None  # of the plan, where the library is blamed and the backend can tell
     listing: Listing | None = None
 
     # Only of a shrunk case.
@@ -144,7 +146,7 @@ class Result(Struct, frozen=True, omit_defaults=True):
 
     def as_listed(self) -> Result:
         """With the status that known failures give it. The journal keeps the one from before."""
-        if not (listing := self.listing):
+        if not (listing := self.listing) or listing.is_false_alarm:
             return self
         if listing.excuses:
             message = f"known ({listing.place}): {listing.reason}\n{self.status}: {self.message}"

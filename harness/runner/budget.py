@@ -8,8 +8,9 @@ from typing import NamedTuple
 from harness.backends.identity import Identity
 from harness.cases.bricks import buffer_bytes
 from harness.cases.case import Case, Precision
-from harness.cases.features import largest_prime_factor
+from harness.cases.cost import plan_bytes
 from harness.data.reference import CACHE_BYTES
+from harness.memory.device import DeviceMemory
 from harness.memory.host import available_bytes, format_bytes
 from harness.runner.settings import Settings
 
@@ -25,12 +26,6 @@ def usable_host_bytes() -> int:
     return int(_USABLE_SHARE * available_bytes())
 
 
-def plan_bytes(case: Case) -> int:
-    """A guess at a plan's tables and work area. Bluestein's algorithm pads to as much as four times."""
-    padding = 4 if max(map(largest_prime_factor, case.lengths)) > 17 else 1
-    return 2 * padding * case.elements * case.copies * 2 * max(4, case.precision.dtype.itemsize)
-
-
 @dataclass(frozen=True)
 class Budget:
     """What one child and its worker may use."""
@@ -39,17 +34,18 @@ class Budget:
     device: int | None  # None where the library's memory is the host's
     copies: int  # of the buffers, in host memory
     rivals: int  # the workers that take turns at it, this one included
+    is_one_memory: bool = False  # what the device holds counts on the host too
 
     @classmethod
-    def of(cls, settings: Settings, identity: Identity) -> Budget:
+    def of(cls, settings: Settings, identity: Identity, memory: DeviceMemory | None) -> Budget:
         # Twins hold their memory at once, so one that waited for another would wait for ever.
         rivals = settings.workers if settings.run_id and settings.repro_processes == 1 else 1
         shares = settings.workers * settings.repro_processes // rivals
         host = max(1, (settings.host_bytes or usable_host_bytes()) // shares)
-        if identity.device_bytes is None or identity.emulated:
+        if memory is None or identity.emulated:
             return cls(host, None, 2 if identity.emulated else 1, rivals)
-        device = settings.device_bytes or int(_USABLE_SHARE * identity.device_bytes)
-        return cls(host, max(1, device // shares), 1, rivals)
+        device = settings.device_bytes or int(_USABLE_SHARE * (settings.free_device_bytes or memory.free_bytes))
+        return cls(host, max(1, device // shares), 1, rivals, memory.is_hosts)
 
     @property
     def cache_bytes(self) -> int:
@@ -68,10 +64,13 @@ class Budget:
         is_sparse = case.variant("check") is not None  # then only a library on the host touches all of it
         host = judging + (0 if is_sparse else buffers // case.precision.dtype.itemsize)
         host += 0 if is_sparse and self.device is not None else buffers * self.copies
-        return Need(host + library, 0) if self.device is None else Need(host, buffers + logical + library)
+        return self.with_plans(Need(host, 0), library if self.device is None else buffers + logical + library)
 
     def with_plans(self, need: Need, size: int) -> Need:
-        return Need(need.host + size, 0) if self.device is None else Need(need.host, need.device + size)
+        """With so many more bytes in the library's memory."""
+        if self.device is None:
+            return Need(need.host + size, 0)
+        return Need(need.host + (size if self.is_one_memory else 0), need.device + size)
 
     def why_too_big(self, need: Need) -> str | None:
         for where, wanted, limit, option in (

@@ -28,6 +28,7 @@ class Executor:
         self._plan, self._work_bytes = process.plan(case, meanwhile)
         self._executions = itertools.count()
         self._last: list[Stage] = []
+        self.scratch: list[Stray] = []  # of all its executions
         screening = OnDevice if process.identity.has_device_kernels else OnHost
         self._screening = screening(process, arena, case, self._plan) if can_be_screened(case) else None
 
@@ -35,7 +36,12 @@ class Executor:
         self, values: np.ndarray, fill: Fill = Fill.POISON, start: int = 0, keep_flat: bool = False
     ) -> Observation:
         self._process.execute(self._plan, self._stage(values, fill, start))
-        return Observation.joined([stage.observe(self.contract, keep_flat) for stage in self._last])
+        return Observation.joined([self._observe(stage, keep_flat) for stage in self._last])
+
+    def _observe(self, stage: Stage, keep_flat: bool = False) -> Observation:
+        observation = stage.observe(self.contract, keep_flat)
+        self.scratch += observation.scratch
+        return observation
 
     def execute_first(self, values: Input) -> Observation:
         if not self._screening:
@@ -43,7 +49,7 @@ class Executor:
         stage = Stage(self._arena, self.case, self._work_bytes, next(self._executions))
         clean = self._screening.first(stage, values)
         if not clean:
-            return stage.observe(self.contract, self._keep_flat)
+            return self._observe(stage, self._keep_flat)
         if not self._keep_flat:
             return clean
         if isinstance(self._screening, OnDevice):
@@ -55,7 +61,7 @@ class Executor:
         if not (self._screening and first.is_clean):
             return self.execute(-values() if negated else values())
         stage = Stage(self._arena, self.case, self._work_bytes, next(self._executions))
-        return None if self._screening.repeats(stage, values, negated, mode) else stage.observe(self.contract)
+        return None if self._screening.repeats(stage, values, negated, mode) else self._observe(stage)
 
     def _stage(self, values: np.ndarray, fill: Fill, start: int) -> list[Region]:
         kind = SparseStage if self.case.variant("check") else Stage

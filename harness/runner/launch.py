@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
-from harness.backends.hipfft_loading import link_folder
-from harness.backends.library_files import prepend_to_search_path
+from harness.backends.hipfft_loading import link_folder, meant_hipfft
+from harness.backends.library_files import find_in, prepend_to_search_path
 from harness.backends.registry import CHOOSERS
 from harness.emulator.installation import Installation
+from harness.errors import UsageError
 from harness.paths import INSTALL_ROOT
 from harness.runner.settings import BackendChoice
 
@@ -18,20 +20,38 @@ _BOOTSTRAP = (
     "import sys; sys.path[0] = sys.argv.pop(1); import harness, repro_db; del sys.path[0]; "
     "from {module} import main; sys.exit(main())"
 )
+# Unless the user has set them. ROCm would write the GPU's memory into the working folder at each fault.
+_DEFAULT_VARIABLES = {"HSA_DISABLE_COREDUMP_ON_EXCEPTION": "1"}
 
 
 def python_command(choice: BackendChoice, module: str, arguments: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     """Runs `module.main()` where the chosen library can be loaded."""
-    environment = dict(os.environ)
-    wants_links = choice.name in ("hipfft", *CHOOSERS) and (choice.library or not choice.emulator)
-    links = list(filter(None, [link_folder(choice.library)])) if wants_links else []
-    if choice.emulator:
-        emulator = Installation.find()
-        python = emulator.python(links)
-        environment |= emulator.environment
-    else:
-        python = [sys.executable]
-        if links:
-            environment["LD_LIBRARY_PATH"] = prepend_to_search_path(links)
+    python, variables = _on_emulator(choice) if choice.emulator else _on_hardware(choice)
     # Unbuffered, so that a crash loses none of the output.
-    return [*python, "-u", "-c", _BOOTSTRAP.format(module=module), str(INSTALL_ROOT), *arguments], environment
+    command = [*python, "-u", "-c", _BOOTSTRAP.format(module=module), str(INSTALL_ROOT), *arguments]
+    return command, _DEFAULT_VARIABLES | os.environ | variables
+
+
+def _on_hardware(choice: BackendChoice) -> tuple[list[str], dict[str, str]]:
+    hipfft = meant_hipfft(choice.library) if choice.name in ("hipfft", *CHOOSERS) else None
+    return [sys.executable], {"LD_LIBRARY_PATH": prepend_to_search_path([link_folder(hipfft)])} if hipfft else {}
+
+
+def _on_emulator(choice: BackendChoice) -> tuple[list[str], dict[str, str]]:
+    emulator = Installation.find(choice.rocm, choice.library)
+    links: list[Path] = []
+    if choice.name == "hipfft":
+        hipfft = meant_hipfft(choice.library, installed=[find_in(emulator.rocm, "hipfft")])
+        if hipfft is None:
+            raise UsageError(
+                f"{emulator.rocm} holds no libhipfft.so. "
+                "To put a rocFFT under an installed hipFFT, give it as --library, with --rocm 7.2 or another release"
+            )
+        links.append(link_folder(hipfft))
+    return emulator.python(links)
+
+
+def explain_failed_start(choice: BackendChoice, message: str) -> str:
+    if not choice.emulator:
+        return message
+    return Installation.find(choice.rocm, choice.library).why_not_loadable(choice.library, message) or message

@@ -5,19 +5,24 @@ from __future__ import annotations
 import itertools
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from harness.backends.loaded_code import LoadedFile
 from harness.cases.case import Case
+from harness.cases.catalog import CHECKSTRIDE
 from harness.cases.contract import Contract
+from harness.cases.corrections import as_in_1_0
+from harness.cases.cost import plan_bytes
 from harness.errors import UsageError
 from harness.journal import worker_events as events
 from harness.memory.arena import Arena, Region
 from harness.results.result import Activity, Result
-from harness.runner.budget import Budget, Need, plan_bytes
+from harness.runner.budget import Budget, Need
 from harness.runner.child import messages
 from harness.runner.child.messages import Cause, Done, Request
 from harness.runner.connection import ChildLost, connect
+from harness.runner.launch import explain_failed_start
 from harness.runner.pool import LivePlan, Pool, Step
 from harness.runner.settings import Settings
 
@@ -57,9 +62,11 @@ class LibraryProcess:
             self.connection.kill()
             raise
         self.identity, self._may_decline = started.identity, started.may_decline
-        self.contract = Contract.declared(self.identity.contract)
+        self.contract = self._usual_contract = Contract.declared(self.identity.contract)
+        self._strict_contract = replace(self.contract, checks_stride=True)
         self.is_on_device = self.identity.device_bytes is not None
-        self.budget = Budget.of(settings, self.identity)
+        self.device_memory = started.device_memory
+        self.budget = Budget.of(settings, self.identity, started.device_memory)
 
     def _start(self) -> messages.Started:
         choice = self.settings.backend
@@ -77,7 +84,7 @@ class LibraryProcess:
         except ChildLost as lost:
             raise UsageError(f"backend {choice.name} {lost} while starting\n{self.connection.output()}") from None
         except Refusal as refusal:
-            raise UsageError(f"the backend cannot start: {refusal}") from None
+            raise UsageError(f"the backend cannot start: {explain_failed_start(choice, str(refusal))}") from None
 
     def request(self, request: Request, expected: type[R], meanwhile: Meanwhile = None) -> R:
         for reply in self.connection.exchange(request, meanwhile):
@@ -97,12 +104,16 @@ class LibraryProcess:
             self._recorder = recorder
             self._record(events.Start(self.identity))
         self._step, self._moment, self._has_planned = step, step.before, False
+        checks_stride = self.settings.checkstride or step.case.suite == CHECKSTRIDE
+        self.contract = self._strict_contract if checks_stride else self._usual_contract
         self.steps += 1
         self.connection.begin(seconds, self.settings.ends_at)
         self._record(events.Begin(step.index, step.case.suite, step.case.token))
 
     def why_unsupported(self, case: Case) -> str | None:
         reason = self.contract.why_out_of_reach(case)
+        if reason and self._step.case.token in self.settings.with_baseline:
+            reason = as_in_1_0(self.identity.name, self.contract).why_out_of_reach(case)
         if reason or not self._may_decline:
             return reason
         self.activity, self.plan_token = Activity.ASKING, None

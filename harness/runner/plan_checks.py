@@ -41,6 +41,7 @@ class Evidence:
     get_problem: Callable[[], Problem]
     observation: Observation
     comparison: Comparison | None
+    output_among_zeros: np.ndarray | None = None  # where the poison had spread: with zeros in its place
 
     @property
     def problem(self) -> Problem:
@@ -69,15 +70,18 @@ class PlanChecks:
 
             is_finite = first.is_clean or bool(np.isfinite(first.output).all())
             comparison = self._check_accuracy(first, is_finite)
-            if not is_finite:
-                sheet.add(check_output_written(first) or self._find_source_of_nans())
+            output_among_zeros = None
+            if unwritten := [] if is_finite else check_output_written(first):
+                sheet.add(unwritten)
+            elif not is_finite:
+                output_among_zeros = self._find_source_of_nans()
 
             if not sheet.findings:
                 self._check_later_executions(first)
             elif comparison and sheet.findings[-1].check is Check.ACCURACY:
                 wrong = wrong_elements(comparison)
                 sheet.add_shape(describe_shape(comparison, wrong, first.output_poisons), map_of(wrong))
-        return Evidence(self.executor.case, self.get_problem, first, comparison)
+        return Evidence(self.executor.case, self.get_problem, first, comparison, output_among_zeros)
 
     def _check_accuracy(self, first: Observation, is_finite: bool) -> Comparison | None:
         findings = [] if is_finite else [Finding(Check.ACCURACY, "the output is not finite")]
@@ -90,14 +94,16 @@ class PlanChecks:
         finally:  # NaNs are a fault, even if there is no memory left to say more
             self.sheet.add(findings)
 
-    def _find_source_of_nans(self) -> list[Finding]:
+    def _find_source_of_nans(self) -> np.ndarray | None:
+        """Returns the first output that is finite."""
         for fill, check, place in (
             (Fill.CLEAN_PADDING, Check.PADDING_UNREAD, "the input's gaps and guard bands"),
             (Fill.ALL_CLEAN, Check.SCRATCH_UNREAD, "the output buffer and the work area beforehand"),
         ):
-            if np.isfinite(self.executor.execute(self._input(), fill).output).all():
-                return [Finding(check, f"the output has NaNs only when there are NaNs in {place}")]
-        return []
+            if np.isfinite(output := self.executor.execute(self._input(), fill).output).all():
+                self.sheet.add([Finding(check, f"the output has NaNs only when there are NaNs in {place}")])
+                return output
+        return None
 
     def _check_later_executions(self, first: Observation) -> None:
         negated = not self.case.callbacks  # the store callback is not linear

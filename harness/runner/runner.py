@@ -42,7 +42,7 @@ class Runner:
             self.close(gracefully=False)
             raise
         self._first, *self._twins = self._supervisors
-        self.identity = self._first.identity
+        self.identity, self.device_memory = self._first.identity, self._first.device_memory
 
     def record_in(self, recorder: Recorder) -> None:
         self._first.recorder = recorder

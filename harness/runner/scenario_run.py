@@ -12,6 +12,7 @@ import numpy as np
 
 from harness.cases.case import Case
 from harness.cases.scenario import Scenario
+from harness.checks.writes import describe_scratch
 from harness.data.reference import ReferenceCache
 from harness.memory.arena import Arena
 from harness.results.bits import hash_text
@@ -92,7 +93,8 @@ def _run_cases(
     for number, step in enumerate(scenario.cases, 1):
         case = step.without("then")
         judged = case.as_judged
-        sheet.turn_to(f"case {number} of {len(scenario.cases)}: " if scenario.is_closed else "")
+        if scenario.is_closed:
+            sheet.turn_to(f"case {number} of {len(scenario.cases)}: ", case.token)
 
         problem = _once(partial(bench.references.get, judged, settings.with_reference))
         if not (executor := executors.get(case)):
@@ -104,6 +106,8 @@ def _run_cases(
         evidence = PlanChecks(judged, problem, settings.with_reference, epsilon, executor, sheet).run()
         if case.variants and not sheet.findings:
             apply_procedure(evidence, executor, sheet)
+        if executor.scratch and not sheet.findings:
+            sheet.add_property(describe_scratch(executor.scratch[0]))
         if witness:
             witness(evidence)
         if step.variant("then"):

@@ -25,9 +25,9 @@ class Scoresheet:
         self._recorder = recorder
         self.turn_to("")
 
-    def turn_to(self, prefix: str) -> None:
-        """On to the scenario's next case, whose lines start with `prefix`."""
-        self._earlier, self._prefix = self.result, prefix
+    def turn_to(self, prefix: str, plan: str | None = None) -> None:
+        """On to the scenario's next case, whose lines start with `prefix`. `plan` is its token, if it has fellows."""
+        self._earlier, self._prefix, self._plan = self.result, prefix, plan
         self.findings: list[Finding] = []
 
     def add(self, findings: Sequence[Finding]) -> None:
@@ -37,6 +37,7 @@ class Scoresheet:
         self.findings.sort(key=lambda finding: finding.check is Check.ACCURACY)  # the others explain it, so they lead
         both = self._earlier.with_findings(self.findings, self._prefix)
         self.update(status=both.status, message=both.message, failed_checks=both.failed_checks)
+        self.update(plan=self.result.plan or self._plan)
         self._record_fault()
 
     def add_shape(self, words: str, error_map: ErrorMap) -> None:

@@ -26,6 +26,7 @@ class BackendChoice:
     emulator: bool = False
     launcher: tuple[str, ...] = ()
     in_process: bool = False
+    rocm: str | None = None  # for the emulator: a release, or a folder
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Settings:
     case_timeout: float | None = None  # None follows the case's size
     host_bytes: int | None = None  # for the whole run; None takes a share of what is free
     device_bytes: int | None = None
+    free_device_bytes: int | None = None  # as the run began. Later, its own workers hold some
     workers: int = 1  # on this machine, which share those limits
     run_id: str | None = None  # with one, they take turns at all of the memory; without, each has an even share
     ends_at: float | None = None  # the last moment for cases, by this machine's monotonic clock
@@ -43,7 +45,9 @@ class Settings:
     untrusted: dict[str, str] = field(default_factory=dict)  # by precision: the host's or the reference's fault
     with_reference: bool = True
     epsilons: dict[str, float] = field(default_factory=dict)  # by precision; selects rocfft-test's formulas
+    checkstride: bool = False
     fingerprints: bool = False
+    with_baseline: frozenset[str] = frozenset()  # tokens that still run for the sake of their rows; see corrections.py
     repro_processes: int = 1
     watches_code: bool = False  # record what the backend loads, for --resume
 

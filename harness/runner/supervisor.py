@@ -72,11 +72,12 @@ class Supervisor:
         try:
             self.identity = self._start().identity
             gpu = self._move_to(gpu_of(worker, self.identity))
-            budget = (self._process or self._start()).budget
+            process = self._process or self._start()
         except BaseException:
             self._arena.close()
             raise
 
+        budget, self.device_memory = process.budget, process.device_memory
         references.capacity = budget.cache_bytes
         totals = {"host": budget.host} | ({} if budget.device is None else {f"gpu{gpu}": budget.device})
         lease = Lease(settings.run_id if budget.rivals > 1 else None, totals, budget.rivals)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.cases.selection import Selection
+from harness.cases.selection import Criteria, Selection
 from harness.journal.manifest import Manifest
 
 Remote = Callable[[str], str]  # calls backend.answer_inquiry on another machine
@@ -15,7 +15,7 @@ Remote = Callable[[str], str]  # calls backend.answer_inquiry on another machine
 @dataclass(frozen=True)
 class Agenda:
     title: str | None = None  # the header's last line, where that is not the selection
-    select: Callable[[], Selection | None] = lambda: None  # None where the cases are not known beforehand
+    select: Callable[[Criteria], Selection | None] = lambda _: None  # None where the cases are not known beforehand
 
     # Only `run` keeps its journal in a folder, and can resume it. `order record` and `import` make one to replay.
     is_resumable: bool = False

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 
 from msgspec import Struct
@@ -37,8 +37,16 @@ class StartedBackend:
     def changed_code(self, recorded: Sequence[LoadedFile]) -> list[str]:
         if self.remote:
             return _inquire(self.remote, replace(self.settings, ends_at=None), recorded).changed_code
-        assert self.runner
+        if not self.runner:
+            raise UsageError("--max-time ran out before the backend had started, so there is nothing to resume with")
         return self.runner.changed_code(recorded)
+
+    def restart_with(self, settings: Settings) -> None:
+        self.settings = settings
+        if self.runner:
+            self.close()
+            with suppress(TimeIsUp):  # every case is then deferred
+                self.runner = Runner(settings)
 
     def close(self) -> None:
         if self.runner:
@@ -75,6 +83,8 @@ def _start_here(backend: StartedBackend) -> Identity:
     backend.warnings += [str(diagnosis) for diagnosis in diagnoses if diagnosis.fault]
     backend.settings = replace(backend.settings, untrusted=untrusted_precisions(diagnoses))
     backend.runner = Runner(backend.settings)
+    if memory := backend.runner.device_memory:
+        backend.settings = replace(backend.settings, free_device_bytes=memory.free_bytes)
     return backend.runner.identity
 
 

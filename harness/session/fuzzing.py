@@ -32,7 +32,7 @@ def fuzz(request: Request, max_examples: float, max_elements: int) -> Report:
             fuzzer.search(session.run_here, lambda: session.must_stop)
         finally:
             for find in fuzzer.finds:
-                session.add(find)
+                session.add(session.judge.inspector.explained(find))
             examples = {str(status): count for status, count in fuzzer.tried.items()}
             session.journal.write(
                 Account(fuzz=Fuzzing(examples, {find.token: find.passes_if for find in fuzzer.finds}))

@@ -23,7 +23,7 @@ def hunt(request: Request, children: int, max_findings: int) -> Report:
     request = replace(request, criteria=criteria, settings=replace(request.settings, workers=children))
     selection = select(criteria)
 
-    agenda = Agenda(f"hunting among {plural(len(selection.cases), 'case')}", lambda: selection)
+    agenda = Agenda(f"hunting among {plural(len(selection.cases), 'case')}", lambda _: selection)
     with open_session(request, agenda) as session:
         assert session.identity
         session.backend.close()  # every round has a fresh child
@@ -34,7 +34,7 @@ def hunt(request: Request, children: int, max_findings: int) -> Report:
             search.observe()
         finally:
             for result in filter(None, map(search.result_of, selection.cases)):
-                session.add(result)
+                session.add(session.judge.inspector.explained(result))
 
         say(f"{len(search.suspects):,} cases failed or varied")
         findings = [session.add_finding(finding) for finding in search.examine(max_findings)]

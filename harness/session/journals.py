@@ -45,12 +45,22 @@ def open_journal(
         raise
 
 
+def has_journal(request: Request, selection: Selection, backend: StartedBackend) -> bool:
+    """Whether there is one that this run could resume."""
+    try:
+        return bool(_journal_of_run(request.journal, _run_key(request, selection, backend)))
+    except UsageError:
+        return False
+
+
 def _run_key(request: Request, selection: Selection, backend: StartedBackend) -> str:
     """Equal for two runs whose results may stand for each other. Stored journals hold it, so it must not change."""
     identity, settings, repro = backend.identity, backend.settings, request.repro
     assert identity
     judged = (settings.backend.options, settings.with_reference, settings.epsilons, settings.repro_processes, repro)
     digest = hashlib.sha256(repr((identity.fingerprint_key, identity.build_id, judged)).encode())
+    if settings.checkstride:
+        digest.update(b"checkstride")
     for case in selection.cases:
         digest.update(f"{case.suite}\t{case.token}".encode())
     return digest.hexdigest()[:32]

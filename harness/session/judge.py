@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
@@ -19,6 +20,7 @@ from harness.options.request import Request
 from harness.report.wording import plural
 from harness.repro.baselines import Baselines
 from harness.results.result import Result, Status
+from harness.runner.inspector import Inspector
 from harness.session.backend import StartedBackend
 from repro_db.rows import StoreError
 
@@ -29,17 +31,26 @@ def open_baselines(request: Request, backend: StartedBackend, resources: ExitSta
     if not (request.repro and backend.identity) or backend.was_too_slow:
         return None
     try:
-        baselines = Baselines(request.repro, backend.settings, backend.identity, can_rerun=not backend.remote)
+        revision, can_rerun = request.criteria.revision, not backend.remote
+        baselines = Baselines(request.repro, backend.settings, backend.identity, revision, can_rerun)
     except StoreError as error:
         raise UsageError(str(error)) from None
-    return resources.enter_context(closing(baselines))
+    resources.enter_context(closing(baselines))
+    if baselines.withdrawn:
+        backend.restart_with(dataclasses.replace(backend.settings, with_baseline=baselines.withdrawn))
+    return baselines
 
 
 class Judge:
     def __init__(
-        self, journal: Journal, identity: Identity | None, baselines: Baselines | None, known_files: Sequence[KnownFile]
+        self,
+        journal: Journal,
+        identity: Identity | None,
+        baselines: Baselines | None,
+        known_files: Sequence[KnownFile],
+        inspector: Inspector,
     ) -> None:
-        self._journal, self.baselines = journal, baselines
+        self._journal, self.baselines, self.inspector = journal, baselines, inspector
         entries = [entry for file in known_files for entry in file.entries]
         self._known = KnownFailures(entries, identity) if entries and identity else None
         self.warnings = [warning for file in known_files for warning in file.warnings]
@@ -54,7 +65,7 @@ class Judge:
             judged = self.baselines.judge(result)
             if judged.repro == "changed" and result.status is Status.PASSED:
                 self._enter(judged)  # before the reruns, which may hang or be interrupted
-                judged = self.baselines.with_second_opinion(judged)
+                judged = self.inspector.explained(self.baselines.with_second_opinion(judged))
         except StoreError as error:
             self._journal.write(Mishap(str(error)))
             judged = replace(result, fingerprint=None)

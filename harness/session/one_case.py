@@ -19,30 +19,31 @@ from harness.session.whole_run import open_session
 
 def run_one_case(request: Request, token: str, shrinks: bool, reproducer: Path | None) -> Report:
     case, console, named = Selected(MANUAL, token), Console(), request.settings.backend.name
-    if reproducer and named not in CHOOSERS:  # it needs no library, so it comes first
-        _write_reproducer(reproducer, token, named, console)
 
-    with open_session(request, Agenda(token, lambda: Selection([case], "given by token")), console) as session:
+    def write_reproducer(of_token: str, backend: str) -> None:
+        from harness.diagnose.reproducer import reproducer_source
+
+        assert reproducer
+        source = reproducer_source(read_scenario(of_token), backend, request.settings.checkstride)
+        check_writable(reproducer, "--reproducer")
+        write_text(reproducer, source)
+        console.say(f"wrote {reproducer}; its first comment says how to build it")
+
+    if reproducer and named not in CHOOSERS:  # it needs no library, so it comes first
+        write_reproducer(token, named)
+
+    with open_session(request, Agenda(token, lambda _: Selection([case], "given by token")), console) as session:
         backend = session.settings.backend.name
         if reproducer and named in CHOOSERS:
-            _write_reproducer(reproducer, token, backend, console)
+            write_reproducer(token, backend)
         result = session.add(session.run_here(case))
 
         if shrinks and result.status.blames_library:
             from harness.fuzz.shrink import shrink
 
             session.end_backend(gracefully=True)  # to free its memory
-            shrunk = shrink(result, session.settings)
+            shrunk = session.judge.inspector.explained(shrink(result, session.settings))
             session.journal.write(Account(shrunk=shrunk))
             if reproducer:
-                _write_reproducer(reproducer, shrunk.token, backend, console)
+                write_reproducer(shrunk.token, backend)
     return session.report
-
-
-def _write_reproducer(path: Path, token: str, backend: str, console: Console) -> None:
-    from harness.diagnose.reproducer import reproducer_source
-
-    source = reproducer_source(read_scenario(token), backend)
-    check_writable(path, "--reproducer")
-    write_text(path, source)
-    console.say(f"wrote {path}; its first comment says how to build it")

@@ -13,13 +13,15 @@ from harness.journal.journal import Journal
 from harness.journal.run_events import Mishap
 from harness.options.request import Outputs, Request
 from harness.report.fold import report_of
+from harness.report.gtest_json import write_gtest_json
 from harness.report.json_file import write_report
 from harness.report.model import Report
 
 
 def check_outputs(request: Request) -> None:
     outputs = request.outputs
-    others = {"--report": outputs.report, "--html": outputs.html, **outputs.by_pytest}
+    others = {"--report": outputs.report, "--html": outputs.html, "--gtest_output": outputs.gtest_json}
+    others |= outputs.by_pytest
     output_files.check_outputs(others, [*request.inputs, *map(Path, request.known_failures)])
     if path := outputs.known_failures:  # it alone may be a file that is read too
         output_files.check_outputs({"--write-known-failures": path}, [*request.inputs, *others.values()])
@@ -41,6 +43,7 @@ def write_outputs(outputs: Outputs, journal: Journal) -> Report:
         for path, write in (
             (outputs.known_failures, write_known_failures),
             (outputs.html, _write_page),
+            (outputs.gtest_json, write_gtest_json),
             (outputs.report, write_report),
         )
         if path

@@ -65,7 +65,7 @@ def _repeat(session: Session, replay_once: Callable[[], list[Replayed]], repeats
             same_runs += all(each.is_as_recorded for each in replayed)
     finally:
         for each in worst:
-            session.add(each.result)
+            session.add(session.judge.inspector.explained(each.result))
         session.journal.write(Account(replay=Replays(len(seconds), failed_runs, same_runs, tuple(seconds))))
 
     say = session.console.say

@@ -18,6 +18,7 @@ from harness.journal.worker_events import Trouble
 from harness.options.project import FILE
 from harness.options.request import Request
 from harness.order.minimize import triage
+from harness.printable import printable
 from harness.report.commands import Commands, arguments_for
 from harness.report.console import Console
 from harness.report.model import Report
@@ -86,6 +87,8 @@ class Session:
                 accuracy_checked=self.settings.with_reference,
                 database=database,
                 max_not_tested=request.max_not_tested,
+                suite_revision=request.criteria.revision,
+                variables=request.variables,
             )
         )
         for warning in (*(selection.warnings if selection else ()), *self.backend.warnings, *self.judge.warnings):
@@ -103,6 +106,10 @@ class Session:
         if not self._agenda.is_resumable:
             return
 
+        if selection and (selection.revision_note or request.revision_was_named):
+            say(selection.revision_note or f"suite revision {request.criteria.revision}")
+        if request.variables:
+            say(printable(f"obeying {', '.join(request.variables)}"))
         say(*(f"warning: {caveat.text}" for caveat in self.journal.history.events(Caveat)))
         if request.project_keys:
             say(f"defaults from {FILE}: {', '.join(request.project_keys)}")

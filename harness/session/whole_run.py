@@ -12,6 +12,7 @@ from contextlib import ExitStack, closing, contextmanager
 from harness.diagnose.known.parsing import read_known_file
 from harness.options.request import Request
 from harness.report.console import Console
+from harness.runner.inspector import Inspector
 from harness.session.agenda import Agenda
 from harness.session.backend import start_backend
 from harness.session.deadline import Clock
@@ -19,6 +20,7 @@ from harness.session.journals import open_journal
 from harness.session.judge import Judge, open_baselines
 from harness.session.outputs import check_outputs, write_outputs
 from harness.session.resuming import take_up_earlier_work
+from harness.session.revisions import follow_stored_revision
 from harness.session.session import Session
 from harness.session.signals import Signals
 
@@ -34,13 +36,15 @@ def open_session(request: Request, agenda: Agenda, console: Console | None = Non
         with signals.interrupting():
             check_outputs(request)
             known_files = [read_known_file(path) for path in request.known_failures]
-            selection = agenda.select()
+            selection = agenda.select(request.criteria)
             backend = resources.enter_context(closing(start_backend(clock.with_deadline(selection), agenda)))
             baselines = open_baselines(request, backend, resources)
+            request, selection = follow_stored_revision(request, selection, agenda, backend, baselines)
             journal = resources.enter_context(closing(open_journal(request, agenda, selection, backend, console)))
 
         # Begin a sitting. If it resumes a run, the journal's history says what is left to do.
-        judge = Judge(journal, backend.identity, baselines, known_files)
+        inspector = Inspector(backend.settings, None if backend.remote else backend.identity)
+        judge = Judge(journal, backend.identity, baselines, known_files, resources.enter_context(closing(inspector)))
         session = Session(request, agenda, selection, backend, journal, judge, console)
         if request.resume:
             take_up_earlier_work(session)

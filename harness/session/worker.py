@@ -23,6 +23,7 @@ from harness.journal.worker_journal import Outbox, WorkerJournal
 from harness.kernels.host import share_cores
 from harness.report.evidence import Watcher
 from harness.results.result import Result, Status
+from harness.runner.inspector import Inspector
 from harness.runner.runner import Runner
 from harness.runner.settings import Settings
 from harness.runner.supervisor import Shutdown
@@ -55,18 +56,23 @@ class Worker:
         dump = Path(assignment.dump) if assignment.dump else None
         self._watcher = Watcher(assignment.verbose, dump) if assignment.verbose or dump else None
         self._runner: Runner | None = None
+        self._inspector = Inspector(assignment.settings, None)
         self.reason_to_stop: str | None = None
 
     def adopt(self, runner: Runner) -> Runner:
         """The session's own worker takes over the backend that the session has started."""
         runner.record_in(self._journal)
         self._runner = runner
+        self._inspector = Inspector(self._assignment.settings, runner.identity)
         gc.freeze()  # all that is here by now stays, and scanning it again and again costs a tenth of a tiny case
         return runner
 
     def run(self, case: Selected) -> Delivery:
         result = self._result(case)
+        result = self._inspector.explained(result)
         watched, failed_dump = self._watcher.take() if self._watcher else ("", None)
+        if self._assignment.verbose:
+            watched = "\n".join(filter(None, [watched, *self._inspector.describe_plan(result)]))
         return Delivery(result, watched, failed_dump, self._unwritten_events())
 
     def _result(self, case: Selected) -> Result:
@@ -109,6 +115,7 @@ class Worker:
             shutdown = self._runner.close(gracefully) if self._runner else Shutdown()
         finally:
             self._runner = None
+            self._inspector.close()
             self._journal.close()
         return Farewell(shutdown, self._unwritten_events())
 

@@ -57,6 +57,27 @@ def test_a_visible_gpu_with_a_broken_driver_is_no_reason_for_the_cpu(tmp_path, m
         detection.visible_gpu_backend()
 
 
+def test_under_wsl_the_runtime_says_whether_the_gpu_is_amds(tmp_path, monkeypatch):
+    class OneGpu:
+        device_count = 1
+
+    for name in NO_GPU:
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(detection, "DEVICES", tmp_path)
+    monkeypatch.setattr(detection, "_has_nvidia_gpu", lambda: False)
+    monkeypatch.setattr(detection, "load_hip_runtime", lambda: None)
+    monkeypatch.setattr(detection, "HipSpace", lambda _: OneGpu)
+    assert detection.visible_gpu_backend() is None
+    (tmp_path / "dxg").touch()
+    assert detection.visible_gpu_backend() in ("hipfft", "rocfft")
+
+    def no_rocm():
+        raise UsageError("not installed")
+
+    monkeypatch.setattr(detection, "load_hip_runtime", no_rocm)
+    assert detection.visible_gpu_backend() is None
+
+
 def test_a_mistyped_clause_is_refused():
     with pytest.raises(UsageError, match="did you mean 'overwrites_input'"):
         Contract.declared({"overwrite_input": "the manual"})
@@ -77,6 +98,14 @@ def test_embedding(strides, expected):
 
 
 def test_the_build_id_is_the_linkers(tmp_path, emulator):
-    command = [emulator.compiler, "-shared", "-Wl,--build-id=0xfeedbeef", "-xc++", "/dev/null", "-o", tmp_path / "a.so"]
+    command = [
+        emulator.stand_in.tools.compiler,
+        "-shared",
+        "-Wl,--build-id=0xfeedbeef",
+        "-xc++",
+        "/dev/null",
+        "-o",
+        tmp_path / "a.so",
+    ]
     subprocess.run(command, check=True)
     assert build_id(str(tmp_path / "a.so")) == "feedbeef"

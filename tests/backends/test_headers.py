@@ -11,8 +11,10 @@ import pytest
 
 from harness.backends import advanced_layout, cufft, cufft_callbacks, hipfft, rocfft
 from harness.backends.callbacks import callback_kinds
+from harness.backends.protocol import LibraryError
 from harness.cases.case import Precision
 from harness.cases.tokens import read_scenario
+from harness.emulator.runtime import SOURCES
 from harness.memory import cuda, hip
 from harness.memory.device import DeviceBuffer
 from support import cuda_toolkits, missing
@@ -30,6 +32,7 @@ PASSED_AS |= {ctypes.c_double: "double"}
 ROCM_HEADERS = ("hip/hip_runtime_api.h", "hip/hiprtc.h", "rocfft/rocfft.h", "hipfft/hipfft.h", "hipfft/hipfftXt.h")
 PLAIN = "complex_forward_len_8_single_op_batch_1"
 BRICK = "_ifield_brick_lower_0_0_upper_1_8_stride_8_1_dev_0_ofield_brick_lower_0_0_upper_1_8_stride_8_1_dev_0"
+NOT_IN_EVERY_HIP = ["hipGetDevicePropertiesR0600", "stand_in_name_buffer"]
 BITS = {Precision.HALF: 16, Precision.SINGLE: 32, Precision.DOUBLE: 64}
 
 
@@ -66,10 +69,11 @@ def disproved(claims, headers, *flags):
     return subprocess.run(command, input="\n".join(lines), capture_output=True, text=True).stderr
 
 
-@pytest.fixture
-def rocm_disproves(emulator):
+@pytest.fixture(params=["emulator", "current_emulator"])
+def rocm_disproves(request):
+    emulator = request.getfixturevalue(request.param)
     flags = ("-D__HIP_PLATFORM_AMD__", "-D__HIP_DISABLE_CPP_FUNCTIONS__", "-idirafter", emulator.rocm / "usr/include")
-    return lambda claims: disproved(claims, ROCM_HEADERS, *flags)
+    return lambda claims, *headers: disproved(claims, (*ROCM_HEADERS, *headers), *flags)
 
 
 def cuda_disproves(claims, *headers):
@@ -107,6 +111,7 @@ def use(backend, *tokens):
 
 def use_memory(space):
     space.total_bytes(), space.free_bytes(), space.free(space.allocate(8))
+    space.shares_host_memory()
     space.upload(1, np.zeros(1)), space.download(np.zeros(1), 1), space.synchronize(), space.enter_thread()
     space.copy_late(1, 1, 8, space.create_stream()), space.destroy_stream(1)
 
@@ -117,7 +122,8 @@ def recorded_rocfft(monkeypatch):
         def write_version(text, size):
             text.value = version
 
-        library = Recorder(["hipGetDevicePropertiesR0600"], rocfft_get_version_string=write_version, **replies)
+        library = Recorder(NOT_IN_EVERY_HIP, rocfft_get_version_string=write_version, **replies)
+        monkeypatch.setenv("ROCFFT_RTC_CACHE_PATH", ":memory:")
         monkeypatch.setattr(rocfft, "load_rocfft", lambda _: library)
         monkeypatch.setattr(rocfft, "file_defining", lambda *_: "")
         return rocfft.Rocfft(), library
@@ -150,8 +156,44 @@ def test_rocm_constants(rocm_disproves):
         ("hipMemcpyDeviceToHost", hip._DEVICE_TO_HOST),
         ("hipMemcpyDeviceToDevice", hip._DEVICE_TO_DEVICE),
         ("hipStreamNonBlocking", hip._NON_BLOCKING),
+        ("hipDeviceAttributeIntegrated", hip._INTEGRATED),
     ]
     assert rocm_disproves(equal(pairs)) == ""
+
+
+def test_the_stand_ins_own_declarations(rocm_disproves):
+    numbers = {
+        "hipSuccess": "success",
+        "hipErrorInvalidValue": "invalid_value",
+        "hipErrorOutOfMemory": "out_of_memory",
+        "hipErrorInvalidConfiguration": "invalid_configuration",
+        "hipErrorInvalidDevice": "invalid_device",
+        "hipErrorInvalidImage": "invalid_image",
+        "hipErrorNotFound": "not_found",
+        "hipErrorNotSupported": "not_supported",
+        "hipDeviceAttributeIntegrated": "integrated",
+        "hipDeviceAttributeMaxThreadsPerBlock": "threads_in_block",
+        "hipDeviceAttributeMultiprocessorCount": "multiprocessors",
+        "hipDeviceAttributeMaxSharedMemoryPerBlock": "shared_bytes_in_block",
+        "hipDeviceAttributeWarpSize": "warp_size",
+        "hipDeviceAttributeMaxSharedMemoryPerMultiprocessor": "shared_bytes_in_multiprocessor",
+    }
+    fields = {
+        "totalGlobalMem": "total_memory",
+        "sharedMemPerBlock": "shared_bytes_in_block",
+        "warpSize": "warp_size",
+        "maxThreadsPerBlock": "threads_in_block",
+        "maxThreadsDim": "block_size",
+        "maxGridSize": "grid_size",
+        "multiProcessorCount": "multiprocessors",
+        "gcnArchName": "architecture",
+        "maxSharedMemoryPerMultiProcessor": "shared_bytes_in_multiprocessor",
+    }
+    places = "(HIP_VERSION_MAJOR < 6 ? stand_in::properties_of_hip_5 : stand_in::properties_since_hip_6)"
+    pairs = [(f"int({theirs})", f"stand_in::{ours}") for theirs, ours in numbers.items()]
+    pairs += [(f"offsetof(hipDeviceProp_t, {theirs})", f"{places}.{ours}") for theirs, ours in fields.items()]
+    pairs += [("sizeof(hipDeviceProp_t)", f"{places}.size")]
+    assert rocm_disproves(equal(pairs), SOURCES / "hip_api.h") == ""
 
 
 def test_rocfft_and_hip_calls(recorded_rocfft, rocm_disproves):
@@ -169,7 +211,8 @@ def test_hipfft_calls(monkeypatch, rocm_disproves):
         def __getattr__(self, name):
             return {"HIPFFT_C2C": 0} if name == "hipfftType_t" else lambda *_: (0, 1)
 
-    library = Recorder(["hipGetDevicePropertiesR0600"])
+    library = Recorder(NOT_IN_EVERY_HIP)
+    monkeypatch.setenv("ROCFFT_RTC_CACHE_PATH", ":memory:")
     monkeypatch.setattr(hipfft, "load_hipfft", lambda _: (Bindings(), library))
     monkeypatch.setattr(hipfft, "file_defining", lambda *_: "")
     use(hipfft.Hipfft(), f"{PLAIN}_CB", "real_forward_len_8_half_op_batch_1")
@@ -194,6 +237,57 @@ def test_offsets_are_unsupported_once_rocfft_says_so(recorded_rocfft, version, s
     backend, _ = recorded_rocfft(version, rocfft_plan_create=lambda *_: status)
     assert backend.why_unsupported(case(f"{PLAIN}_ooffset_2")) == reason
     assert backend.why_unsupported(case(PLAIN)) is None
+    assert backend.why_unsupported(case(f"{PLAIN}_ooffset_2_offsets_pointer")) is None
+
+
+@pytest.mark.parametrize(("version", "allowed"), [(b"1.0.27", True), (b"1.0.38", True), (b"1.0.39", False)])
+def test_gaps_are_judged_by_each_versions_manual(recorded_rocfft, version, allowed):
+    assert ("writes_gaps" in recorded_rocfft(version)[0].contract) is allowed
+
+
+def describing(*architectures):
+    def describe(properties, ordinal):
+        ctypes.memmove(ctypes.addressof(properties) + 396, architectures[ordinal], len(architectures[ordinal]))
+
+    def count(number):
+        number._obj.value = len(architectures)
+
+    return {"hipGetDeviceProperties": describe, "hipGetDeviceCount": count}
+
+
+def test_bricks_keep_off_a_gpu_of_another_architecture(recorded_rocfft):
+    bricks_on, chosen = [], []
+    backend, _ = recorded_rocfft(
+        **describing(b"gfx1100", b"gfx1036", b"gfx1100"),
+        rocfft_brick_create=lambda *arguments: bricks_on.append(arguments[-1]),
+        hipSetDevice=chosen.append,
+    )
+    backend.plan(case(PLAIN + BRICK.replace("dev_0", "dev_1")))
+    backend.memory_space.allocate(8, device=1)
+    assert (bricks_on, chosen[0]) == ([2, 2], 2)
+    assert "and there are 2" in backend.why_unsupported(case(PLAIN + BRICK.replace("dev_0", "dev_2")))
+
+
+def test_hiprtc_is_told_the_architecture(recorded_rocfft):
+    options = []
+    backend, _ = recorded_rocfft(
+        **describing(b"gfx90a:xnack-"), hiprtcCompileProgram=lambda _, count, words: options.extend(words)
+    )
+    backend.plan(case(f"{PLAIN}_CB"))
+    assert b"--gpu-architecture=gfx90a:xnack-" in options
+
+
+@pytest.mark.parametrize(
+    ("last_error", "free_bytes", "error"), [(2, 1 << 30, MemoryError), (0, 10, MemoryError), (0, 1 << 30, LibraryError)]
+)
+def test_a_plain_failure_may_be_a_lack_of_memory(recorded_rocfft, last_error, free_bytes, error):
+    backend, _ = recorded_rocfft(
+        rocfft_plan_create=lambda *_: 1,
+        hipGetLastError=lambda: last_error,
+        hipMemGetInfo=lambda free, _: setattr(free._obj, "value", free_bytes),
+    )
+    with pytest.raises(error):
+        backend.plan(case(PLAIN))
 
 
 def test_gfx1250_has_no_callbacks(recorded_rocfft):
@@ -216,6 +310,7 @@ def test_cuda_driver(recorded_driver):
         ("CUDA_ERROR_NO_DEVICE", cuda._NO_DEVICE),
         ("CUDA_ERROR_STUB_LIBRARY", cuda._STUB_LIBRARY),
         ("CU_STREAM_NON_BLOCKING", cuda._NON_BLOCKING),
+        ("CU_DEVICE_ATTRIBUTE_INTEGRATED", cuda._INTEGRATED),
         ("CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR", cuda._CAPABILITY_MAJOR),
         ("CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR", cuda._CAPABILITY_MINOR),
     ]

@@ -20,7 +20,7 @@ from support import TESTS, cuda_toolkits, full, missing
 POLLUTER, VICTIM = "complex_forward_len_8_8_single_op_batch_1", "real_forward_len_8_16_single_op_batch_1"
 BLUESTEIN = "complex_inverse_len_8191_single_op_batch_8_istride_8_CI_ostride_8_CI_idist_1_odist_1"
 ODD_DISTANCE = "real_forward_len_8_single_op_batch_2_idist_9"
-HALF_AT_LENGTH_ONE = "real_forward_len_1_half_op_batch_3_istride_3_R_ostride_3_HI_idist_1_odist_1"
+HALF_AT_LENGTH_ONE = "real_forward_len_1_half_op_batch_2_istride_1_R_ostride_2_HI_idist_1_odist_1"
 SOUND = [
     "complex_inverse_len_16_half_ip_batch_2",
     "real_forward_len_16_double_ip_batch_2",
@@ -31,8 +31,9 @@ SOUND = [
 SCALED = "real_inverse_len_6_10_single_op_batch_3_scale"
 OFFSETS = "real_forward_len_16_double_ip_batch_2_ioffset_2_ooffset_1"
 PLANAR = "complex_forward_len_16_single_op_batch_2_istride_1_CP_ostride_3_CP"
+WITH_GAPS = "complex_forward_len_16_single_op_batch_2_ostride_3_CI"
 SOUND_ON = {
-    "rocfft": [*SOUND, SCALED, PLANAR],
+    "rocfft": [*SOUND, SCALED, PLANAR, f"{OFFSETS}_offsets_pointer", f"{PLANAR}_ooffset_1_2_offsets_pointer"],
     "hipfft": [*SOUND, SCALED, OFFSETS],
     "cufft": [*SOUND, OFFSETS, "real_inverse_len_2_10_double_op_batch_1_ostride_12_1_R_odist_24"],
 }
@@ -40,8 +41,8 @@ both_amd_libraries = pytest.mark.parametrize("backend", ["rocfft", "hipfft"])
 needs_nvidia = pytest.mark.skipif(visible_gpu_backend() != "cufft", reason="needs an NVIDIA GPU")
 
 
-def write(folder, backend, *tokens):
-    source = reproducer_source(read_scenario("+".join(tokens)), backend)
+def write(folder, backend, *tokens, checks_stride=False):
+    source = reproducer_source(read_scenario("+".join(tokens)), backend, checks_stride)
     (folder / "repro.cpp").write_text(source)
     return source
 
@@ -56,14 +57,16 @@ def run(command, folder, **environment):
 def emulated(emulator, tmp_path):
     """Builds a program, and gives a function that runs it."""
 
-    def build(backend, *tokens, extra=()):
-        write(tmp_path, backend, *tokens)
-        rocm, stand_in = emulator.rocm, emulator.stand_in
+    def build(backend, *tokens, extra=(), checks_stride=False):
+        write(tmp_path, backend, *tokens, checks_stride=checks_stride)
+        rocm, stand_in = emulator.rocm, emulator.stand_in.folder
         flags = ["-std=c++17", "-Wall", "-Werror", "-D__HIP_PLATFORM_AMD__", "-idirafter", rocm / "usr/include"]
         libraries = [rocm / f"lib/lib{backend}.so", stand_in / "libamdhip64.so", "-Wl,--allow-shlib-undefined"]
-        assert run([emulator.compiler, *flags, "repro.cpp", *extra, *libraries], tmp_path).returncode == 0
-        command = [rocm / "lib/ld-linux-x86-64.so.2", "--library-path", f"{stand_in}:{rocm / 'lib'}", "./a.out"]
-        return lambda **environment: run(command, tmp_path, **emulator.environment, **environment)
+        assert (
+            run([emulator.stand_in.tools.compiler, *flags, "repro.cpp", *extra, *libraries], tmp_path).returncode == 0
+        )
+        command, variables = emulator.command(str(tmp_path / "a.out"))
+        return lambda **environment: run(command, tmp_path, **variables, **environment)
 
     return build
 
@@ -96,7 +99,7 @@ FAULTY_EXECUTE = [TESTS / "diagnose/faulty_execute.cpp", "-Wl,--wrap=rocfft_exec
 
 
 def test_each_check_fires(emulated):
-    program = emulated("rocfft", "complex_forward_len_16_single_op_batch_2_ostride_3_CI", extra=FAULTY_EXECUTE)
+    program = emulated("rocfft", WITH_GAPS, extra=FAULTY_EXECUTE, checks_stride=True)
     for fault, code, words in [
         ("none", 0, "PASSED"),
         ("status", 2, "rocfft_execute(plan, (void**)in, (void**)out, info) returned 1"),
@@ -110,6 +113,13 @@ def test_each_check_fires(emulated):
     ]:
         done = program(FAULT=fault)
         assert (done.returncode, words in done.stdout) == (code, True), fault
+
+
+def test_a_write_in_a_gap_is_only_noted_where_the_manual_allows_it(emulated):
+    program = emulated("rocfft", WITH_GAPS, extra=FAULTY_EXECUTE)
+    in_gap = program(FAULT="gap")
+    assert (in_gap.returncode, "1 scalars in gaps were written" in in_gap.stdout) == (0, True)
+    assert [program(FAULT=fault).returncode for fault in ("after", "input")] == [1, 1]
 
 
 def test_the_input_is_fftchecks_own_bit_for_bit(emulated, tmp_path):

@@ -1,4 +1,4 @@
-"""Real hip-python, hipFFT and rocFFT 1.0.27, on the stand-in."""
+"""Real hip-python, hipFFT and rocFFT, on the stand-in: 1.0.27, and where a test says so the current one too."""
 
 import os
 import shutil
@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from harness.cases.selection import Criteria, select
-from support import beside_python, forward, full, require, running, tokens
+from support import CURRENT_ROCM, beside_python, forward, full, require, running, tokens
 
 pytestmark = pytest.mark.usefixtures("emulator")
 HIPFFT = ("--backend", "hipfft", "--emulator")
@@ -31,6 +31,8 @@ BOTH = [
 ROCFFT_ONLY = [
     "complex_forward_len_16_single_op_batch_2_istride_1_CP_ostride_3_CP",
     "real_inverse_len_8_double_op_batch_1_edges_dirty",
+    "real_forward_len_16_double_ip_batch_2_ioffset_2_ooffset_1_offsets_pointer",
+    "real_forward_len_9_single_op_batch_2_ostride_1_HP_ioffset_1_ooffset_2_3_offsets_pointer",
 ]
 
 
@@ -42,8 +44,10 @@ def hip_python():
 @pytest.mark.parametrize(
     ("backend", "cases"), [("hipfft", [*BOTH, f"{BOTH[1]}_ioffset_2_ooffset_1"]), ("rocfft", BOTH + ROCFFT_ONLY)]
 )
-def test_each_feature_works(backend, cases):
-    with running(backend, emulator=True) as run:
+@pytest.mark.parametrize("rocm", [None, CURRENT_ROCM])
+@pytest.mark.usefixtures("current_emulator")
+def test_each_feature_works(backend, cases, rocm):
+    with running(backend, emulator=True, rocm=rocm) as run:
         assert {token: run(token).message for token in cases} == dict.fromkeys(cases, "")
 
 
@@ -112,10 +116,14 @@ def test_the_twiddle_bug_needs_a_live_plan(cli):
     assert (finding["victim"], finding["polluters"], finding["needs_live_plan"]) == (VICTIM, [POLLUTER], True)
 
 
-def test_the_hunt_finds_the_twiddle_bug(cli):
-    outcome = cli.reporting(
-        "order", "hunt", *HIPFFT, "--suite", "cache_poisoning", "--filter", "*/complex*+real*", "--max-elements", 64
-    )
+@pytest.mark.parametrize("rocm", ["6.1", CURRENT_ROCM])
+@pytest.mark.usefixtures("current_emulator")
+def test_the_hunt_finds_the_twiddle_bug(cli, rocm):
+    selection = ("--suite", "cache_poisoning", "--filter", "*/complex*+real*", "--max-elements", 64)
+    outcome = cli.reporting("order", "hunt", *HIPFFT, "--rocm", rocm, *selection)
+    if outcome.version >= (1, 0, 40):  # which mended it
+        assert outcome.code == 0
+        return
     assert outcome.report["order_findings"]
     for finding in outcome.report["order_findings"]:
         assert finding["victim"].startswith("real_")

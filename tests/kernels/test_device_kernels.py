@@ -35,8 +35,14 @@ def run_tapped(monkeypatch):
     ],
 )
 def test_each_check_fires_with_no_reference(run_tapped, fault, check):
-    with run_tapped(fault, with_reference=False) as run:
+    with run_tapped(fault, with_reference=False, checkstride=True) as run:
         assert run(STRIDED).failed_checks == (check,)
+
+
+def test_a_write_that_the_manual_allows_is_still_seen(run_tapped):
+    with run_tapped("gap", with_reference=False) as run:
+        result = run(STRIDED)
+    assert (result.failed_checks, len(result.properties)) == ((), 1)
 
 
 @pytest.mark.parametrize("with_reference", [True, False])

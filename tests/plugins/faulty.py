@@ -26,10 +26,13 @@ def flip_last_bit(view, index):
 class Faulty(Sound):
     alive = 0
 
-    def __init__(self, fault, on="", marker="", version="1.0"):
+    def __init__(self, fault, on="", marker="", version="1.0", clause="", name="sound"):
         super().__init__(version)
         self.fault, self.on, self.marker = fault, on, Path(marker)
         self.contract = {"work_area": "a test", "ignores_imaginary_edges": "a test"}
+        self.name = name
+        if clause := os.environ.get("CLAUSE", clause):  # an option would be part of a database's key
+            self.contract[clause] = "a test"
         if fault == "exit_at_start" or (fault == "crash_then_never_start" and self.marker.exists()):
             print("no licence found", file=sys.stderr)
             os._exit(7)
@@ -120,6 +123,17 @@ class FaultyPlan(Plan):
 
     def write_gap(self):
         self.outputs[0][2] = 0
+
+    def write_gap_and_once_only(self):
+        self.write_gap()
+        self.only_once()
+
+    def write_last_gap(self):
+        self.store(self.result, self.outputs)
+        self.outputs[0][np.flatnonzero(np.isnan(self.outputs[0]))[-1:]] = 0
+
+    def write_input_gap(self):
+        self.inputs[0][2] = 0
 
     def write_before(self):
         beyond(self.outputs[0], -1)[0] = 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -23,7 +24,8 @@ def update_known_failures(
 ) -> None:
     """`results` are as they were before any known failures judged them.
 
-    Of an existing file only the lines of fixed cases go. All other bytes stay, and new lines are saved as it was.
+    Of an existing file only the lines of fixed cases and of false alarms go. All other bytes stay, and new lines
+    are saved as it was.
     """
     entries = read_known_file(str(path)).entries if path.is_file() else []
     saved = SavedText.read(path) if path.is_file() else SavedText()
@@ -45,7 +47,9 @@ def update_known_failures(
     added = [] if saved.lines else [f"{HEADING} {FORMAT}"]
     if new:
         added += [f"# Seen on {_one_line(identity.title)}", *new]
-    write_whole(path, [saved.edited({entry.line for entry in entries if is_fixed(entry)}, added)])
+    false_alarms = (known.false_alarms_for(result) for result in results if result.token not in failures)
+    gone = [*filter(is_fixed, entries), *itertools.chain.from_iterable(false_alarms)]
+    write_whole(path, [saved.edited({entry.line for entry in gone}, added)])
 
 
 def _line(result: Result, identity: Identity, verdict: Verdict) -> str:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from harness.backends import cufft, hipfft, rocfft
+from harness.backends import cufft, hipfft, rocfft, rocm
 from harness.backends.advanced_layout import why_inexpressible
 from harness.cases.bricks import all_bricks
 from harness.cases.case import Case
@@ -30,6 +31,14 @@ class Library:
         """As the backend does: rocFFT gets one unless the token says otherwise, and the others only if it says so."""
         return not case.auto_allocation if self.api == "rocfft" else case.auto_allocation is False
 
+    def moves_pointers(self, case: Case) -> bool:
+        """Where the API could take the offsets too. The others' templates always add them to the pointers."""
+        return self.api == "rocfft" and case.variant("offsets") == "pointer"
+
+    def may_write_gaps(self, case: Case) -> bool:
+        sides = (case.input, case.output)
+        return self.contract.may_write_output_gaps and any(s.span > s.batch * math.prod(s.shape) for s in sides)
+
     def why_not(self, case: Case) -> str | None:
         return self.contract.why_out_of_reach(case) or self.why_inexpressible(case) or _why_left_out(case)
 
@@ -39,7 +48,7 @@ def _why_left_out(case: Case) -> str | None:
         return "the program has no callbacks"
     if all_bricks(case):
         return "the program has no bricks"
-    for key, value in case.without("then").variants:
+    for key, value in case.without("then").without("offsets").variants:
         return f"the program does not do what _{key}_{value} asks for; see whether the case fails without it"
     return None
 
@@ -64,7 +73,7 @@ LIBRARIES = {
             ("hip/hip_runtime_api.h", "hipfft/hipfft.h", "hipfft/hipfftXt.h"),
             "advanced_layout.cpp",
             f"{_ROCM_BUILD} -lhipfft {_ROCM_RUN}",
-            Contract.declared(hipfft.Hipfft.contract),
+            Contract.declared(hipfft.Hipfft.contract | rocm.WRITES_GAPS),
             why_inexpressible,
         ),
         Library(
@@ -74,7 +83,7 @@ LIBRARIES = {
             ("hip/hip_runtime_api.h", "rocfft/rocfft.h"),
             "rocfft.cpp",
             f"{_ROCM_BUILD} -lrocfft {_ROCM_RUN}",
-            Contract.declared(rocfft.Rocfft.contract),
+            Contract.declared(rocfft.Rocfft.contract | rocm.WRITES_GAPS),
         ),
     )
 }

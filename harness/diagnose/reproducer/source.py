@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from harness import __version__
 from harness.cases.case import Kind, Precision
 from harness.cases.scenario import Scenario
@@ -11,11 +13,12 @@ from harness.diagnose.reproducer.template import render
 from harness.errors import UsageError
 
 
-def reproducer_source(scenario: Scenario, backend: str) -> str:
+def reproducer_source(scenario: Scenario, backend: str, checks_stride: bool = False) -> str:
     """Raises UsageError rather than write a program that does less than the token says."""
     if backend not in LIBRARIES:
         raise UsageError(f"there is no reproducer for the backend {backend}; choose one of {', '.join(LIBRARIES)}")
     library = LIBRARIES[backend]
+    library = replace(library, contract=replace(library.contract, checks_stride=checks_stride))
     for case in scenario.cases:
         if reason := library.why_not(case):
             raise UsageError(f"there is no {library.title} reproducer for {case}: {reason}")
@@ -39,6 +42,8 @@ def reproducer_source(scenario: Scenario, backend: str) -> str:
 def _features(scenario: Scenario, library: Library) -> dict[str, bool]:
     cases = scenario.cases
     return {api.upper(): api == library.api for api in LIBRARIES} | {
+        "GAPS": any(map(library.may_write_gaps, cases)),
+        "MOVED_POINTERS": any(map(library.moves_pointers, cases)),
         "HALF": any(case.precision is Precision.HALF for case in cases),
         "HERMITIAN_INPUT": any(case.kind is Kind.REAL_INVERSE for case in cases),
         "PLANAR": any(case.is_planar for case in cases),

@@ -38,6 +38,7 @@ def _problem(case: Case, library: Library, uses: Mapping[str, bool]) -> Iterator
         ("SCALE", "scale", float(case.scale)),
         ("WORK_AREA", "gives_work_area", library.gives_work_area(case)),
         ("ROW_PADDING", "row_padding", padding),
+        ("MOVED_POINTERS", "moves_pointers", library.moves_pointers(case)),
         ("HALF", "amplitude", noise_amplitude(case)),
     )
     used = {name: value for feature, name, value in optional if uses[feature]}

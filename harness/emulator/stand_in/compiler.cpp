@@ -1,10 +1,11 @@
 // hipRTC, by the host's clang. The "code object" that it gives is a path in the kernel cache.
-#include <cstdio>
+// A kernel is compiled only when it is first launched, since rocFFT asks for about twice as many as it uses.
 #include <cstring>
 #include <string>
 
 #include "kernel_abi.h"
 #include "kernel_cache.h"
+#include "signature.h"
 
 namespace {
 
@@ -14,24 +15,13 @@ struct Program {
     std::string source, stem, log;
 };
 
-// The name in `__global__ [__launch_bounds__(...)] void [__launch_bounds__(...)] NAME(`. rocFFT's sources
-// each end with their one kernel.
-std::string kernel_name(const std::string& source) {
-    for (size_t at = source.rfind("__global__"); at != std::string::npos;) {
-        const size_t bracket = source.find('(', at);
-        const size_t start = source.find_last_of(" \t\n)", bracket) + 1;
-        const std::string word = source.substr(start, bracket - start);
-        if (word != "__launch_bounds__") return word;
-        at = source.find(')', bracket);
-    }
-    return "";
-}
-
-std::string with_entry(const std::string& source) {
-    const std::string name = kernel_name(source);
+std::string with_entries(const std::string& source) {
+    const std::string name = stand_in::signature_in(source).name;
     if (name.empty()) return source;
-    return source + "\nextern \"C\" void " STAND_IN_ENTRY "(const stand_in::Thread* t, const char* a) {" +
-           " stand_in::run(" + name + ", t, a); }\n";
+    return source + "\nextern \"C\" void " STAND_IN_ENTRY "(const stand_in::Thread* thread, const char* arguments)" +
+           " { stand_in::run(" + name + ", thread, arguments); }\n" +
+           "extern \"C\" long " STAND_IN_PLACE_OF_POINTER "(unsigned parameter)" +
+           " { return stand_in::place_of_pointer(" + name + ", parameter); }\n";
 }
 
 Result give_size(const std::string& text, size_t* size) {
@@ -59,10 +49,8 @@ Result hiprtcDestroyProgram(Program** program) {
 }
 
 Result hiprtcCompileProgram(Program* program, int, const char**) {
-    program->stem = stand_in::store_source(with_entry(program->source), program->log);
-    if (!program->stem.empty() && !build(program->stem, stand_in::Effort::quick, program->log).empty()) return success;
-    fprintf(stderr, "stand-in: a kernel did not compile for the host:\n%s\n", program->log.c_str());
-    return compilation_failed;
+    program->stem = stand_in::store_source(with_entries(program->source), program->log);
+    return program->stem.empty() ? compilation_failed : success;
 }
 
 Result hiprtcGetCodeSize(Program* program, size_t* size) { return give_size(program->stem, size); }

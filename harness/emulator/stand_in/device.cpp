@@ -1,124 +1,131 @@
 // Devices, streams and events. All work is done by the time its call returns, so nothing here ever waits.
-#include <hip/hip_runtime_api.h>
-
 #include <cstdlib>
 #include <cstring>
+#include <string>
+#include <utility>
 
 #include "device_limits.h"
+#include "hip_api.h"
+#include "memory.h"
+#include "process.h"
+
+using namespace stand_in;
 
 namespace {
 
 thread_local int current_device = 0;
+thread_local Error last_error = success;
 
-int device_count() {
-    const char* count = getenv("FFTCHECK_EMULATED_DEVICES");
-    return count ? atoi(count) : 1;
+// The figures of an MI210, so that rocFFT plans as it would for one.
+constexpr int multiprocessor_count = 104, threads_in_warp = 64, most_blocks = 0x7fffffff;
+
+int device_count() { return atoi(setting("FFTCHECK_EMULATED_DEVICES").c_str()); }
+
+Error describe_device(char* properties, const PropertyPlaces& places) {
+    const auto put = [&](size_t place, auto value) { memcpy(properties + place, &value, sizeof value); };
+    memset(properties, 0, places.size);
+    strcpy(properties, "emulated gfx90a (CPU stand-in)");
+    strcpy(properties + places.architecture, "gfx90a");
+    put(places.total_memory, total_memory());
+    put(places.shared_bytes_in_block, size_t(shared_bytes));
+    put(places.shared_bytes_in_multiprocessor, size_t(shared_bytes));
+    put(places.threads_in_block, int(max_threads));
+    put(places.multiprocessors, multiprocessor_count);
+    put(places.warp_size, threads_in_warp);
+    for (int axis = 0; axis < 3; axis++) {
+        put(places.block_size + axis * sizeof(int), int(max_threads));
+        put(places.grid_size + axis * sizeof(int), most_blocks);
+    }
+    return success;
 }
 
-template <class Handle>
-hipError_t create(Handle* handle) {
-    *handle = static_cast<Handle>(malloc(1));
-    return *handle ? hipSuccess : hipErrorOutOfMemory;
+Error create(Handle* handle) {
+    *handle = malloc(1);
+    return *handle ? success : noted(out_of_memory);
 }
 
-hipError_t destroy(void* handle) {
+Error destroy(Handle handle) {
     free(handle);
-    return hipSuccess;
+    return success;
 }
 
 }  // namespace
 
+Error stand_in::noted(Error error) { return last_error = error; }
+
 extern "C" {
 
-hipError_t hipRuntimeGetVersion(int* version) {
-    *version = HIP_VERSION;
-    return hipSuccess;
+Error hipRuntimeGetVersion(int* version) {
+    *version = atoi(setting("FFTCHECK_EMULATED_HIP").c_str());
+    return success;
 }
 
-hipError_t hipGetDeviceCount(int* count) {
+Error hipGetDeviceCount(int* count) {
     *count = device_count();
-    return hipSuccess;
+    return success;
 }
 
-hipError_t hipGetDevice(int* device) {
+Error hipGetDevice(int* device) {
     *device = current_device;
-    return hipSuccess;
+    return success;
 }
 
-hipError_t hipSetDevice(int device) {
-    if (device < 0 || device >= device_count()) return hipErrorInvalidDevice;
+Error hipSetDevice(int device) {
+    if (device < 0 || device >= device_count()) return noted(invalid_device);
     current_device = device;
-    return hipSuccess;
+    return success;
 }
 
-// The figures of an MI210, so that rocFFT plans as it would for one.
-hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int) {
-    *properties = {};
-    strcpy(properties->name, "emulated gfx90a (CPU stand-in)");
-    strcpy(properties->gcnArchName, "gfx90a");
-    size_t unused;
-    (void)hipMemGetInfo(&unused, &properties->totalGlobalMem);
-    properties->sharedMemPerBlock = stand_in::shared_bytes;
-    properties->maxSharedMemoryPerMultiProcessor = stand_in::shared_bytes;
-    properties->maxThreadsPerBlock = stand_in::max_threads;
-    properties->multiProcessorCount = 104;
-    properties->warpSize = 64;
-    for (int axis = 0; axis < 3; axis++) {
-        properties->maxThreadsDim[axis] = stand_in::max_threads;
-        properties->maxGridSize[axis] = 0x7fffffff;
-    }
-    return hipSuccess;
-}
+Error hipGetDeviceProperties(char* properties, int) { return describe_device(properties, properties_of_hip_5); }
+Error hipGetDevicePropertiesR0600(char* properties, int) { return describe_device(properties, properties_since_hip_6); }
 
-hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int device) {
-    hipDeviceProp_t properties;
-    (void)hipGetDeviceProperties(&properties, device);
+Error hipDeviceGetAttribute(int* value, int attribute, int) {
     switch (attribute) {
-        case hipDeviceAttributeMaxSharedMemoryPerBlock:
-        case hipDeviceAttributeMaxSharedMemoryPerMultiprocessor: *value = stand_in::shared_bytes; break;
-        case hipDeviceAttributeMaxThreadsPerBlock: *value = properties.maxThreadsPerBlock; break;
-        case hipDeviceAttributeMultiprocessorCount: *value = properties.multiProcessorCount; break;
-        case hipDeviceAttributeWarpSize: *value = properties.warpSize; break;
-        default: return hipErrorInvalidValue;
+        case integrated: *value = 1; break;  // its memory is the host's
+        case shared_bytes_in_block:
+        case shared_bytes_in_multiprocessor: *value = shared_bytes; break;
+        case threads_in_block: *value = max_threads; break;
+        case multiprocessors: *value = multiprocessor_count; break;
+        case warp_size: *value = threads_in_warp; break;
+        default: return noted(invalid_value);
     }
-    return hipSuccess;
+    return success;
 }
 
-hipError_t hipDeviceSynchronize() { return hipSuccess; }
-hipError_t hipPeekAtLastError() { return hipSuccess; }
+Error hipDeviceSynchronize() { return success; }
 
-hipError_t hipStreamCreate(hipStream_t* stream) { return create(stream); }
-hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned) { return create(stream); }
-hipError_t hipStreamDestroy(hipStream_t stream) { return destroy(stream); }
-hipError_t hipStreamSynchronize(hipStream_t) { return hipSuccess; }
+Error hipStreamCreate(Handle* stream) { return create(stream); }
+Error hipStreamCreateWithFlags(Handle* stream, unsigned) { return create(stream); }
+Error hipStreamDestroy(Handle stream) { return destroy(stream); }
+Error hipStreamSynchronize(Handle) { return success; }
 
-hipError_t hipLaunchHostFunc(hipStream_t, hipHostFn_t function, void* argument) {
+Error hipLaunchHostFunc(Handle, void (*function)(void*), void* argument) {
     function(argument);
-    return hipSuccess;
+    return success;
 }
 
-hipError_t hipEventCreate(hipEvent_t* event) { return create(event); }
-hipError_t hipEventDestroy(hipEvent_t event) { return destroy(event); }
-hipError_t hipEventRecord(hipEvent_t, hipStream_t) { return hipSuccess; }
-hipError_t hipEventSynchronize(hipEvent_t) { return hipSuccess; }
-hipError_t hipEventElapsedTime(float*, hipEvent_t, hipEvent_t) { return hipErrorNotSupported; }
+Error hipEventCreate(Handle* event) { return create(event); }
+Error hipEventDestroy(Handle event) { return destroy(event); }
+Error hipEventRecord(Handle, Handle) { return success; }
+Error hipEventSynchronize(Handle) { return success; }
+Error hipEventElapsedTime(float*, Handle, Handle) { return noted(not_supported); }
 
-const char* hipGetErrorName(hipError_t error) {
-#define NAME(error) \
-    case error: return #error
+Error hipPeekAtLastError() { return last_error; }
+Error hipGetLastError() { return std::exchange(last_error, success); }
+
+const char* hipGetErrorName(int error) {
     switch (error) {
-        NAME(hipSuccess);
-        NAME(hipErrorInvalidValue);
-        NAME(hipErrorOutOfMemory);
-        NAME(hipErrorInvalidConfiguration);
-        NAME(hipErrorInvalidDevice);
-        NAME(hipErrorInvalidImage);
-        NAME(hipErrorNotFound);
-        NAME(hipErrorNotSupported);
+        case success: return "hipSuccess";
+        case invalid_value: return "hipErrorInvalidValue";
+        case out_of_memory: return "hipErrorOutOfMemory";
+        case invalid_configuration: return "hipErrorInvalidConfiguration";
+        case invalid_device: return "hipErrorInvalidDevice";
+        case invalid_image: return "hipErrorInvalidImage";
+        case not_found: return "hipErrorNotFound";
+        case not_supported: return "hipErrorNotSupported";
         default: return "hipErrorUnknown";
     }
-#undef NAME
 }
 
-const char* hipGetErrorString(hipError_t error) { return hipGetErrorName(error); }
+const char* hipGetErrorString(int error) { return hipGetErrorName(error); }
 }

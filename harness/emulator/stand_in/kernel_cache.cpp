@@ -1,8 +1,5 @@
 #include "kernel_cache.h"
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -10,34 +7,10 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
-#include <sstream>
-#include <vector>
+
+#include "process.h"
 
 namespace {
-
-std::string setting(const char* name) {
-    const char* value = getenv(name);
-    return value ? value : "";
-}
-
-bool run(std::vector<std::string> command, const std::string& log) {
-    std::vector<char*> words;
-    for (std::string& word : command) words.push_back(word.data());
-    words.push_back(nullptr);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0644);
-    pid_t child;
-    int status = posix_spawn(&child, words[0], &actions, nullptr, words.data(), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (status != 0) {
-        std::ofstream(log) << "cannot start " << words[0] << ": " << strerror(status) << "\n";
-        return false;
-    }
-    while (waitpid(child, &status, 0) < 0)
-        if (errno != EINTR) return false;
-    return status == 0;
-}
 
 // Unless `path` exists, have `write` make it under another name, and then rename it.
 template <class Write>
@@ -62,17 +35,24 @@ std::string stand_in::store_source(const std::string& source, std::string& log) 
 
 std::string stand_in::build(const std::string& stem, Effort effort, std::string& log) {
     const std::string level = effort == Effort::quick ? "-O0" : "-O1";
-    const std::string object = stem + level + ".so";
+    const std::string folder = setting("FFTCHECK_STAND_IN"), library = stem + level + ".so";
+
+    // The linker is called directly, with no C++ library to read: through clang, it takes as long as compiling.
     const auto compile = [&](const std::string& path) {
-        const std::string messages = path + ".log";
-        // -Bsymbolic keeps apart the kernels' helpers, which share their names.
-        const bool built = run({setting("FFTCHECK_KERNEL_COMPILER"), "-std=c++17", level, "-w", "-shared", "-fPIC",
-                                "-fno-strict-aliasing", "-fvisibility-inlines-hidden", "-Wl,-Bsymbolic", "-include",
-                                setting("FFTCHECK_STAND_IN") + "/kernel_prelude.h", stem + ".cpp", "-o", path},
-                               messages);
-        log = (std::ostringstream() << std::ifstream(messages).rdbuf()).str();
-        unlink(messages.c_str());
+        const std::string object = path + ".o";
+        // The line tables are for the report of a fault. -Bsymbolic keeps apart the kernels' helpers, which share
+        // their names, and libgcc has the conversions of half precision.
+        const bool built =
+            run_program({setting("FFTCHECK_KERNEL_COMPILER"), "-std=c++17", level, "-w", "-c", "-fPIC",
+                         "-gline-tables-only", "-gdwarf-4", "-fno-exceptions", "-fasynchronous-unwind-tables",
+                         "-fno-strict-aliasing", "-fvisibility-inlines-hidden", "-ferror-limit=3", "-include",
+                         folder + "/kernel_prelude.h", stem + ".cpp", "-o", object},
+                        log) &&
+            run_program({setting("FFTCHECK_KERNEL_LINKER"), "-shared", "-Bsymbolic", "--eh-frame-hdr", "-z",
+                         "noexecstack", object, setting("FFTCHECK_KERNEL_LIBGCC"), "-o", path},
+                        log);
+        unlink(object.c_str());
         return built;
     };
-    return ensure(object, log, compile) ? object : "";
+    return ensure(library, log, compile) ? library : "";
 }

@@ -34,15 +34,32 @@ public:
     explicit ArgumentReader(const char* buffer) : buffer(buffer) {}
 
     template <class T>
-    T next() {
+    size_t skip() {
         const size_t alignment = alignof(T) < 8 ? alignof(T) : 8;
-        offset += -offset % alignment;
+        offset += -offset % alignment + sizeof(T);
+        return offset - sizeof(T);
+    }
+
+    template <class T>
+    T next() {
         T value;
-        __builtin_memcpy((void*)&value, buffer + offset, sizeof value);
-        offset += sizeof value;
+        __builtin_memcpy((void*)&value, buffer + skip<T>(), sizeof value);
         return value;
     }
 };
+
+template <class T>
+constexpr bool is_pointer = false;
+template <class T>
+constexpr bool is_pointer<T*> = true;
+
+template <class... Parameters>
+static long place_of_pointer(void (*)(Parameters...), unsigned parameter) {
+    ArgumentReader reader(nullptr);
+    const size_t places[] = {reader.skip<Parameters>()..., 0};
+    const bool are_pointers[] = {is_pointer<Parameters>..., false};
+    return parameter < sizeof...(Parameters) && are_pointers[parameter] ? long(places[parameter]) : -1;
+}
 
 template <class... Parameters>
 static void run(void (*kernel)(Parameters...), const Thread* thread, const char* arguments) {

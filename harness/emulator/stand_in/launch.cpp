@@ -1,6 +1,5 @@
 // A launch runs the blocks in turn, and a block's threads as fibers: each runs up to its next barrier, and
 // then the next one does.
-#include <hip/hip_runtime_api.h>
 #include <setjmp.h>
 #include <sys/mman.h>
 #include <ucontext.h>
@@ -8,11 +7,13 @@
 #include <mutex>
 
 #include "device_limits.h"
+#include "fault_report.h"
+#include "hip_api.h"
 #include "module.h"
 
-namespace {
+using namespace stand_in;
 
-using stand_in::Dim3;
+namespace {
 
 constexpr size_t stack_bytes = 256 << 10;
 
@@ -23,11 +24,11 @@ struct Fiber {
 };
 
 std::mutex launch_mutex;  // guards all that follows
-Fiber fibers[stand_in::max_threads];
+Fiber fibers[max_threads];
 Fiber* running;
 jmp_buf scheduler;
-stand_in::Thread thread;
-stand_in::Entry kernel;
+Thread thread;
+Entry kernel;
 const char* arguments;
 
 void yield() {
@@ -84,31 +85,31 @@ void run_block(const Dim3* positions, unsigned count) {
 
 extern "C" {
 
-hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, hipFunction_t, int, size_t) {
+Error hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Handle, int, size_t) {
     *blocks = 1;
-    return hipSuccess;
+    return success;
 }
 
-hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                                 unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
-                                 hipStream_t, void**, void** extra) {
+Error hipModuleLaunchKernel(Module* module, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                            unsigned block_y, unsigned block_z, unsigned shared, Handle, void**, void** extra) {
     const Dim3 grid{grid_x, grid_y, grid_z}, block{block_x, block_y, block_z};
     const size_t count = volume(block);
-    if (!volume(grid) || !count || count > stand_in::max_threads || shared_bytes > stand_in::shared_bytes)
-        return hipErrorInvalidConfiguration;
-    if (!extra || extra[0] != HIP_LAUNCH_PARAM_BUFFER_POINTER) return hipErrorNotSupported;
+    if (!volume(grid) || !count || count > max_threads || shared > shared_bytes) return noted(invalid_configuration);
+    if (!extra || size_t(extra[0]) != launch_with_buffer) return noted(not_supported);
 
-    Dim3 positions[stand_in::max_threads];
+    Dim3 positions[max_threads];
     for (size_t i = 0; i < count; i++) positions[i] = position(i, block);
 
     std::lock_guard lock(launch_mutex);
-    kernel = stand_in::entry_for(function, volume(grid) * count);
+    kernel = module->entry_for(volume(grid) * count);
+    if (!kernel) return noted(invalid_image);
     arguments = static_cast<const char*>(extra[1]);
     thread = {{}, {}, block, grid, yield};
+    const WatchedLaunch watched(*module, thread, arguments);
     for (size_t i = 0; i < volume(grid); i++) {
         thread.block = position(i, grid);
         run_block(positions, count);
     }
-    return hipSuccess;
+    return success;
 }
 }

@@ -1,83 +1,133 @@
 // Device memory is host memory. An allocation ends at pages that cannot be touched, so that an overrun
 // faults at once, and it starts out as NaNs, so that reading what was never written shows.
-#include <hip/hip_runtime_api.h>
+#include "memory.h"
+
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <cstring>
+#include <map>
 #include <mutex>
-#include <unordered_map>
+
+#include "hip_api.h"
+#include "process.h"
+
+using namespace stand_in;
 
 namespace {
 
 constexpr size_t fence_bytes = 1 << 20;
 constexpr size_t alignment = 16;  // one double-precision complex number
 
-struct Mapping {
-    void* start;
-    size_t size;
+struct Allocation {
+    size_t mapped_bytes;  // with a fence on each side
+    void* pointer;
+    Buffer buffer;
 };
 
-std::mutex mappings_mutex;
-// Never destroyed: rocFFT frees memory from its own static destructors.
-auto& mappings = *new std::unordered_map<void*, Mapping>;
+std::mutex allocations_mutex;  // guards all that follows
+size_t bytes_in_use = 0;
+// By the start of the first fence. Never destroyed: rocFFT frees memory from its own static destructors.
+auto& allocations = *new std::map<const char*, Allocation>;
+
+auto allocation_at(const void* pointer) {
+    const char* address = static_cast<const char*>(pointer);
+    auto found = allocations.upper_bound(address);
+    if (found == allocations.begin()) return allocations.end();
+    --found;
+    return address < found->first + found->second.mapped_bytes ? found : allocations.end();
+}
 
 size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
 
-hipError_t copy(void* target, const void* source, size_t size) {
+Error copy(void* target, const void* source, size_t size) {
     memmove(target, source, size);
-    return hipSuccess;
+    return success;
 }
 
 }  // namespace
 
+// The setting lets a test run a library out of memory.
+size_t stand_in::total_memory() {
+    static const size_t chosen = strtoull(setting("FFTCHECK_EMULATED_BYTES").c_str(), nullptr, 10);
+    return chosen ? chosen : size_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+}
+
+std::optional<Buffer> stand_in::buffer_at(const void* address) {
+    std::lock_guard lock(allocations_mutex);
+    const auto found = allocation_at(address);
+    return found == allocations.end() ? std::nullopt : std::optional(found->second.buffer);
+}
+
 extern "C" {
 
-hipError_t hipMalloc(void** pointer, size_t size) {
+Error hipMalloc(void** pointer, size_t size) {
     const size_t usable = round_up(size, sysconf(_SC_PAGESIZE));
     const size_t total = fence_bytes + usable + fence_bytes;
+    std::unique_lock lock(allocations_mutex);
+    if (size > total_memory() || usable > total_memory() - bytes_in_use) return noted(out_of_memory);
+
     void* start = mmap(nullptr, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED) return hipErrorOutOfMemory;
+    if (start == MAP_FAILED) return noted(out_of_memory);
     char* pages = static_cast<char*>(start) + fence_bytes;
     if (mprotect(pages, usable, PROT_READ | PROT_WRITE) != 0) {
         munmap(start, total);
-        return hipErrorOutOfMemory;
+        return noted(out_of_memory);
     }
+    char* data = pages + usable - round_up(size, alignment);
+    allocations[static_cast<char*>(start)] = {total, data, {data, size, ""}};
+    bytes_in_use += usable;
+    lock.unlock();
+
     memset(pages, 0xff, usable);
-    *pointer = pages + usable - round_up(size, alignment);
-    std::lock_guard lock(mappings_mutex);
-    mappings[*pointer] = {start, total};
-    return hipSuccess;
+    *pointer = data;
+    return success;
 }
 
-hipError_t hipMallocManaged(void** pointer, size_t size, unsigned) { return hipMalloc(pointer, size); }
-
-hipError_t hipFree(void* pointer) {
-    if (!pointer) return hipSuccess;
-    std::lock_guard lock(mappings_mutex);
-    const auto found = mappings.find(pointer);
-    if (found == mappings.end()) return hipErrorInvalidValue;
-    munmap(found->second.start, found->second.size);
-    mappings.erase(found);
-    return hipSuccess;
+Error hipFree(void* pointer) {
+    if (!pointer) return success;
+    std::lock_guard lock(allocations_mutex);
+    const auto found = allocation_at(pointer);
+    if (found == allocations.end() || found->second.pointer != pointer) return noted(invalid_value);
+    munmap(const_cast<char*>(found->first), found->second.mapped_bytes);
+    bytes_in_use -= found->second.mapped_bytes - 2 * fence_bytes;
+    allocations.erase(found);
+    return success;
 }
 
-hipError_t hipMemGetInfo(size_t* free, size_t* total) {
-    *free = *total = size_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-    std::lock_guard lock(mappings_mutex);
-    for (const auto& [pointer, mapping] : mappings) *free -= mapping.size - 2 * fence_bytes;
-    return hipSuccess;
+Error hipMallocManaged(void** pointer, size_t size, unsigned) { return hipMalloc(pointer, size); }
+Error hipHostMalloc(void** pointer, size_t size, unsigned) { return hipMalloc(pointer, size); }
+Error hipHostFree(void* pointer) { return hipFree(pointer); }
+
+Error hipMemGetInfo(size_t* free, size_t* total) {
+    std::lock_guard lock(allocations_mutex);
+    *total = total_memory();
+    *free = *total - bytes_in_use;
+    return success;
 }
 
-hipError_t hipMemcpy(void* target, const void* source, size_t size, hipMemcpyKind) {
+Error hipMemcpy(void* target, const void* source, size_t size, int) { return copy(target, source, size); }
+Error hipMemcpyAsync(void* target, const void* source, size_t size, int, Handle) { return copy(target, source, size); }
+
+Error hipMemcpyPeerAsync(void* target, int, const void* source, int, size_t size, Handle) {
     return copy(target, source, size);
 }
 
-hipError_t hipMemcpyAsync(void* target, const void* source, size_t size, hipMemcpyKind, hipStream_t) {
-    return copy(target, source, size);
+Error hipMemcpy2D(char* target, size_t target_pitch, const char* source, size_t source_pitch, size_t width,
+                  size_t rows, int) {
+    for (size_t row = 0; row < rows; row++) copy(target + row * target_pitch, source + row * source_pitch, width);
+    return success;
 }
 
-hipError_t hipMemcpyPeerAsync(void* target, int, const void* source, int, size_t size, hipStream_t) {
-    return copy(target, source, size);
+Error hipMemset(void* target, int byte, size_t size) {
+    memset(target, byte, size);
+    return success;
+}
+
+// This one is not HIP's. fftcheck tells what it passes to the library, so that a fault is put in those terms.
+void stand_in_name_buffer(const char* start, size_t size, const char* name) {
+    std::lock_guard lock(allocations_mutex);
+    if (const auto found = allocation_at(start); found != allocations.end()) found->second.buffer = {start, size, name};
 }
 }

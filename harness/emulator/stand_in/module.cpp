@@ -1,77 +1,71 @@
-// A module is a shared object with at most one kernel. A kernel that proves busy is compiled again, optimised.
 #include "module.h"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <cstdio>
-#include <memory>
-#include <vector>
 
-#include "kernel_cache.h"
+#include "hip_api.h"
+
+using namespace stand_in;
 
 namespace {
 
+// A kernel that has run so many threads is compiled again, optimised.
 constexpr size_t busy_threads = 1 << 17;
-
-struct Module {
-    std::string stem;
-    std::vector<void*> objects;  // the last is the one in use
-    size_t threads_run = 0;
-
-    bool load(stand_in::Effort effort) {
-        std::string log;
-        const std::string path = build(stem, effort, log);
-        void* object = path.empty() ? nullptr : dlopen(path.c_str(), RTLD_NOW);
-        if (object) objects.push_back(object);
-        else fprintf(stderr, "stand-in: %s\n", path.empty() ? log.c_str() : dlerror());
-        return object;
-    }
-
-    void* find(const char* name) const { return dlsym(objects.back(), name); }
-
-    ~Module() {
-        for (void* object : objects) dlclose(object);
-    }
-};
-
-template <class Handle>
-Module& module_of(Handle handle) {
-    return *reinterpret_cast<Module*>(handle);
-}
 
 }  // namespace
 
-stand_in::Entry stand_in::entry_for(hipFunction_t function, size_t threads) {
-    Module& module = module_of(function);
-    const bool was_busy = module.threads_run >= busy_threads;
-    module.threads_run += threads;
-    if (!was_busy && module.threads_run >= busy_threads) module.load(Effort::optimised);
-    return reinterpret_cast<Entry>(module.find(STAND_IN_ENTRY));
+Module::~Module() {
+    for (void* object : objects) dlclose(object);
+}
+
+bool Module::load(Effort effort) {
+    std::string log;
+    const std::string path = build(stem, effort, log);
+    void* object = path.empty() ? nullptr : dlopen(path.c_str(), RTLD_NOW);
+    if (!object) {
+        fprintf(stderr, "%s\nstand-in: %s.cpp did not build for the host. Either it is wrong, or it uses a part of HIP "
+                "that the stand-in lacks\n", path.empty() ? log.c_str() : dlerror(), stem.c_str());
+        return false;
+    }
+    objects.push_back(object);
+    return true;
+}
+
+void* Module::find(const char* symbol) {
+    if (objects.empty() && !load(Effort::quick)) return nullptr;
+    return dlsym(objects.back(), symbol);
+}
+
+Entry Module::entry_for(size_t threads) {
+    const bool was_busy = threads_run >= busy_threads;
+    threads_run += threads;
+    if (!was_busy && threads_run >= busy_threads) load(Effort::optimised);
+    return reinterpret_cast<Entry>(find(STAND_IN_ENTRY));
 }
 
 extern "C" {
 
-hipError_t hipModuleLoadData(hipModule_t* handle, const void* image) {
-    auto module = std::make_unique<Module>();
-    module->stem = static_cast<const char*>(image);
-    if (!module->load(stand_in::Effort::quick)) return hipErrorInvalidImage;
-    *handle = reinterpret_cast<hipModule_t>(module.release());
-    return hipSuccess;
+Error hipModuleLoadData(Module** module, const char* stem) {
+    if (access((std::string(stem) + ".cpp").c_str(), R_OK) != 0) return noted(invalid_image);  // code for a GPU
+    *module = new Module(stem);
+    return success;
 }
 
-hipError_t hipModuleUnload(hipModule_t handle) {
-    delete &module_of(handle);
-    return hipSuccess;
+Error hipModuleUnload(Module* module) {
+    delete module;
+    return success;
 }
 
-hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t handle, const char*) {
-    *function = reinterpret_cast<hipFunction_t>(handle);
-    return module_of(handle).find(STAND_IN_ENTRY) ? hipSuccess : hipErrorNotFound;
+Error hipModuleGetFunction(Module** function, Module* module, const char*) {
+    *function = module;
+    return success;
 }
 
-hipError_t hipModuleGetGlobal(hipDeviceptr_t* pointer, size_t* size, hipModule_t handle, const char* name) {
-    *pointer = module_of(handle).find(name);
+Error hipModuleGetGlobal(void** pointer, size_t* size, Module* module, const char* name) {
+    *pointer = module->find(name);
     if (size) *size = sizeof(void*);  // only function pointers are looked up
-    return *pointer ? hipSuccess : hipErrorNotFound;
+    return *pointer ? success : noted(not_found);
 }
 }

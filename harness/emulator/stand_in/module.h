@@ -1,11 +1,31 @@
+// A module is a shared object with at most one kernel. Its handle is that kernel's too.
 #pragma once
-#include <hip/hip_runtime_api.h>
+#include <string>
+#include <vector>
 
 #include "kernel_abi.h"
+#include "kernel_cache.h"
 
 namespace stand_in {
 
-// The code to run for a launch of so many threads. Not for two host threads at once.
-Entry entry_for(hipFunction_t function, size_t threads);
+class Module {
+public:
+    explicit Module(std::string stem) : stem(std::move(stem)) {}
+    ~Module();
+
+    // The code to run for a launch of so many threads, or null. Not for two host threads at once.
+    Entry entry_for(size_t threads);
+
+    // Compiles the source, if that has not happened yet. Null if it has no such symbol, or does not compile.
+    void* find(const char* symbol);
+
+    const std::string stem;
+
+private:
+    bool load(Effort effort);
+
+    std::vector<void*> objects;  // the last is the one in use
+    size_t threads_run = 0;
+};
 
 }  // namespace stand_in

@@ -1,10 +1,12 @@
 // The device variables that rocFFT compiled ahead of time. The only ones that it reads are the addresses of
 // its default callbacks, which a kernel calls on the side where the user gave none.
-#include <hip/hip_runtime_api.h>
-
 #include <cstring>
 #include <string>
 #include <unordered_map>
+
+#include "hip_api.h"
+
+using namespace stand_in;
 
 namespace {
 
@@ -51,17 +53,17 @@ void __hipRegisterVar(void**, void* variable, const char*, const char* name, int
     names()[variable] = name;
 }
 
-hipError_t hipMemcpyFromSymbol(void* target, const void* symbol, size_t size, size_t, hipMemcpyKind) {
+Error hipMemcpyFromSymbol(void* target, const void* symbol, size_t size, size_t, int) {
     const auto found = names().find(symbol);
-    if (found == names().end() || size != sizeof(void*)) return hipErrorNotFound;
+    if (found == names().end() || size != sizeof(void*)) return noted(not_found);
     const std::string& name = found->second;
     for (void* callback : {default_callback<float>(name, "float"), default_callback<double>(name, "double"),
                            default_callback<Complex<float>>(name, "complex_float"),
                            default_callback<Complex<double>>(name, "complex_double")}) {
         if (!callback) continue;
         memcpy(target, &callback, size);
-        return hipSuccess;
+        return success;
     }
-    return hipErrorNotSupported;
+    return noted(not_supported);
 }
 }

@@ -13,6 +13,7 @@ from harness.printable import printable, printable_lines
 from harness.report import wording
 from harness.report.commands import Commands, quoted, stored_command
 from harness.report.comparison import Comparison
+from harness.report.failures import kernel_lines
 from harness.report.model import Report
 from harness.results.result import Result, Status
 
@@ -65,7 +66,7 @@ def _columns(cases: Sequence[Result], report: Report, changed: dict[str, tuple])
     return {
         **{key: [printable(getattr(case, name) or "") for case in cases] for key, name in texts.items()},
         **{name: [_rounded(getattr(case, name)) for case in cases] for name in ("l2", "linf", "c", "seconds")},
-        "message": [printable_lines(case.message) for case in cases],
+        "message": ["\n".join([printable_lines(case.message), *kernel_lines(case)]) for case in cases],
         "checks": [list(map(printable, case.failed_checks)) for case in cases],
         "map": [case.error_map and vars(case.error_map) for case in cases],
         "passesIf": [printable(", or if ".join(case.passes_if or passes_if.get(case.token, ()))) for case in cases],

@@ -12,9 +12,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from harness.backends.protocol import LibraryError
+from harness.cases.bricks import distinct_buffers
 from harness.cases.case import Case
 from harness.cases.variants import VARIANTS
 from harness.memory.device import DeviceBuffer, DeviceSpace, Streams
+from harness.memory.hip import HipSpace
 
 R = TypeVar("R")
 
@@ -110,6 +112,10 @@ class Copies:
         if buffers[self.data_buffers :]:
             extras["work"] = buffers[self.data_buffers]
         inputs, outputs = buffers[: self.case.input.buffer_count], buffers[self._first_output : self.data_buffers]
+        if isinstance(self._space, HipSpace) and self._space.is_stand_in:
+            names = [name for name, *_ in distinct_buffers(self.case)] + ["work area"]
+            for buffer, name in zip(buffers, names, strict=False):
+                self._space.name_buffer(buffer, name)
         with self._library.call():
             self._plans[number % len(self._plans)].execute(inputs, outputs, **extras)
 

@@ -25,6 +25,7 @@ from harness.backends.identity import Identity
 from harness.backends.loaded_code import LoadedFile
 from harness.kernels.walk import Mode
 from harness.memory.arena import Region
+from harness.memory.device import DeviceMemory
 from repro_db.hashing import Sums
 
 
@@ -128,6 +129,7 @@ class Done(Message):
 class Started(Message):
     identity: Identity
     may_decline: bool  # if not, there is no need to ask
+    device_memory: DeviceMemory | None
 
 
 class Answer(Message):

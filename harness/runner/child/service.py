@@ -15,9 +15,12 @@ from harness.backends.loaded_code import CodeWatch, changed_files
 from harness.backends.protocol import LibraryError, library_call
 from harness.backends.registry import is_plug_in, start_backend
 from harness.cases.tokens import read_valid_case
+from harness.emulator.runtime import claim_runtime_names
 from harness.errors import UsageError
 from harness.memory.arena import Arena
-from harness.memory.device import DeviceError, DeviceSpace, RunsKernels
+from harness.memory.cuda import CudaSpace
+from harness.memory.device import DeviceError, DeviceMemory, DeviceSpace, RunsKernels
+from harness.memory.hip import HipSpace
 from harness.memory.transfer import Transfer
 from harness.printable import encodable
 from harness.runner.child import messages
@@ -107,6 +110,8 @@ class Service:
                     return messages.Growth(measure_growth(self._library, case, buffers))
             case messages.Start():
                 return self._start(request)
+            case messages.Finish() if self._shut_down:
+                self._shut_down()
             case messages.Examine():
                 return messages.Examined(examine_child(self._space, self._kernels))
             case messages.ListRuntimeFiles():
@@ -121,16 +126,24 @@ class Service:
         name = os.fsdecode(request.backend)
         options = {os.fsdecode(key): os.fsdecode(value) for key, value in request.options}
         library = os.fsdecode(request.library) if request.library else None
+        claim_runtime_names()
         with library_call():
             backend, self._space, identity = start_backend(name, options, library, request.emulated)
         # A built-in backend is fftcheck's own code, and itself marks where it calls its library.
         self._library = Library(backend, self._space, library_call if is_plug_in(name) else nullcontext)
+        self._shut_down = None if is_plug_in(name) else getattr(backend, "shut_down", None)
 
         reuses = isinstance(self._space, RunsKernels) and not (request.emulated or request.is_launched)
         self._transfer = Transfer(self._arena, self._space, reuses)
         self._kernels, why_not = device_kernels(self._space, request.emulated)
         identity = replace(identity, has_device_kernels=bool(self._kernels), why_no_device_kernels=encodable(why_not))
-        return messages.Started(identity, may_decline=hasattr(backend, "why_unsupported"))
+        return messages.Started(identity, hasattr(backend, "why_unsupported"), self._device_memory())
+
+    def _device_memory(self) -> DeviceMemory | None:
+        if isinstance(self._space, CudaSpace | HipSpace):
+            return DeviceMemory(self._space.free_bytes(), self._space.shares_host_memory())
+        # OpenCL does not tell what is free.
+        return DeviceMemory(int(self._space.total_bytes()), is_hosts=False) if self._space else None
 
     def _ask(self, token: str) -> messages.Answer:
         case = _read_case(token)

@@ -107,6 +107,16 @@ template <class Real> void execute_and_check(Plan<Real>& plan, Array& x, Array& 
 #if USES_WORK_AREA
     for (size_t at = 0; plan.work_bytes && at < sizes.back(); at++) allow(sizes.size() - 1, at);
 #endif
+#if USES_GAPS
+    for (size_t b = p.keeps_input ? out : 0; b < out + p.out.offsets.size(); b++) {
+        const Side& side = b < out ? p.in : p.out;
+        const size_t first = side.offsets[b < out ? b : b - out] * (side.type == REAL ? 1 : 2 / side.offsets.size());
+        size_t written = 0;
+        for (size_t at = first; at < sizes[b]; at++)
+            written += !same_bits(before[b][guard + at], after[b][guard + at]), allow(b, at);
+        if (written) printf("  %zu scalars in gaps were written, as the manual allows up to rocFFT 1.0.38\n", written);
+    }
+#endif
     for (size_t b = 0; b < sizes.size(); b++) {
         const auto [was, is] = std::mismatch(before[b].begin(), before[b].end(), after[b].begin(), same_bits<Real>);
         if (was == before[b].end()) continue;

@@ -41,6 +41,9 @@ struct Problem {
 #if USES_ROW_PADDING
     size_t row_padding;  // scalars after each output row that may be written
 #endif
+#if USES_MOVED_POINTERS
+    bool moves_pointers;  // the offsets are added to the pointers, and the library is not told of them
+#endif
 #if USES_HALF
     double amplitude;  // of the input
 #endif

@@ -23,10 +23,14 @@ template <class Real> struct Plan {
 #if USES_HALF
         if (sizeof(Real) == 2) precision = rocfft_precision_half;
 #endif
+        Sizes in_offsets = p.in.offsets, out_offsets = p.out.offsets;
+#if USES_MOVED_POINTERS
+        if (p.moves_pointers) in_offsets = out_offsets = {0, 0};
+#endif
         rocfft_plan_description description = nullptr;
         CHECK(rocfft_plan_description_create(&description));
-        CHECK(rocfft_plan_description_set_data_layout(description, type(p.in), type(p.out), p.in.offsets.data(),
-            p.out.offsets.data(), in.size(), in.data(), p.in.distance, out.size(), out.data(), p.out.distance));
+        CHECK(rocfft_plan_description_set_data_layout(description, type(p.in), type(p.out), in_offsets.data(),
+            out_offsets.data(), in.size(), in.data(), p.in.distance, out.size(), out.data(), p.out.distance));
 #if USES_SCALE
         if (p.scale != 1) CHECK(rocfft_plan_description_set_scale_factor(description, p.scale));
 #endif
@@ -41,6 +45,20 @@ template <class Real> struct Plan {
 #if USES_WORK_AREA
     void set_work_area(void* work) { CHECK(rocfft_execution_info_set_work_buffer(info, work, work_bytes)); }
 #endif
-    void execute(Real** in, Real** out) { CHECK(rocfft_execute(plan, (void**)in, (void**)out, info)); }
+#if USES_MOVED_POINTERS
+    std::vector<Real*> moved(Real** buffers, const Side& side) {
+        const size_t planes = side.offsets.size(), scalars = side.type == REAL ? 1 : 2 / planes;
+        std::vector<Real*> pointers(buffers, buffers + planes);
+        for (size_t b = 0; p.moves_pointers && b < planes; b++) pointers[b] += side.offsets[b] * scalars;
+        return pointers;
+    }
+#endif
+    void execute(Real** in, Real** out) {
+#if USES_MOVED_POINTERS
+        std::vector<Real*> moved_in = moved(in, p.in), moved_out = moved(out, p.out);
+        in = moved_in.data(), out = moved_out.data();
+#endif
+        CHECK(rocfft_execute(plan, (void**)in, (void**)out, info));
+    }
     void destroy() { CHECK(rocfft_execution_info_destroy(info)); CHECK(rocfft_plan_destroy(plan)); }
 };

@@ -47,10 +47,11 @@ const shellQuoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.r
 
 const commandInOrder = (token) => report.findings.find((finding) => finding.victim === token)?.command;
 
-function commandFor({ token, checks = [] }) {
+function commandFor({ token, suite, checks = [] }) {
   if (commandInOrder(token)) return commandInOrder(token);
   const { start, end, baseline } = report.command;
-  return [start, shellQuoted(token), end, checks.includes("repro") && baseline].filter(Boolean).join(" ");
+  const more = [checks.includes("repro") && baseline, suite === "checkstride" && "--checkstride"];
+  return [start, shellQuoted(token), end, ...more].filter(Boolean).join(" ");
 }
 
 function toneOf(status) {

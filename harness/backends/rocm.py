@@ -1,0 +1,78 @@
+"""What the backends of rocFFT and hipFFT share, since the one library lies under the other."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from harness.backends.library_files import build_id, chosen_file, load_first, rocm_files
+from harness.backends.protocol import LibraryError
+from harness.cases.case import Case
+from harness.cases.cost import plan_bytes
+from harness.errors import UsageError
+from harness.memory.device import NoDeviceError
+from harness.memory.hip import HipSpace
+from harness.paths import cache_folder
+
+INSTALL_ADVICE = "Install ROCm's FFT libraries, set ROCM_PATH or give --library; with no AMD GPU, use --emulator"
+_KERNEL_CACHE = "ROCFFT_RTC_CACHE_PATH"
+_KEPT_KERNEL_CACHES = 4  # a developer makes a new build every hour
+# The manual of each version up to this one lets it write gaps. After it, testing.md promises that they survive.
+_LAST_TO_WRITE_GAPS = (1, 0, 38)
+WRITES_GAPS = {"writes_gaps": "rocFFT's manual, under 'Overwriting non-contiguous buffers'"}
+
+
+def load_rocfft(library: str | None) -> ctypes.CDLL:
+    candidates = [chosen_file(library, "rocfft")] if library else rocm_files("rocfft", (0, 1))
+    return load_first(candidates, "rocfft_setup", INSTALL_ADVICE)
+
+
+def load_hip_runtime() -> ctypes.CDLL:
+    return load_first(rocm_files("amdhip64", (7, 6, 5)), "hipMalloc", "Install ROCm, or set ROCM_PATH")
+
+
+def open_hip_space(library: ctypes.CDLL) -> HipSpace:
+    try:
+        return HipSpace(library)
+    except NoDeviceError as error:
+        raise UsageError(
+            f"{error}. Check that you may open /dev/kfd (the render group); with no AMD GPU, use --emulator"
+        ) from None
+
+
+def version_numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, version.split(".")))
+
+
+def clauses_of(rocfft_version: str) -> dict[str, str]:
+    """The part of the contract that depends on rocFFT's version."""
+    return WRITES_GAPS if version_numbers(rocfft_version) <= _LAST_TO_WRITE_GAPS else {}
+
+
+def keep_compiled_kernels(rocfft_file: str) -> None:
+    """Before `rocfft_setup`. Otherwise each new child compiles its kernels again. Every build has a file of its own."""
+    if _KERNEL_CACHE in os.environ:
+        return
+    with suppress(OSError):  # rocFFT then keeps them in memory
+        folder = cache_folder() / "rocfft-kernels"
+        folder.mkdir(parents=True, exist_ok=True)
+        own = folder / f"{build_id(rocfft_file).replace(':', '-')}.db"
+        own.touch()
+        os.environ[_KERNEL_CACHE] = str(own)
+        for unused in sorted(folder.glob("*.db"), key=lambda file: file.stat().st_mtime)[:-_KEPT_KERNEL_CACHES]:
+            unused.unlink()
+
+
+@contextmanager
+def noticing_lack_of_memory(space: HipSpace, case: Case) -> Iterator[None]:
+    """rocFFT has no status for it, so the runtime is asked. Before ROCm 7 that forgets its error at the next call,
+    and then all there is to go by is that the plan would not have fitted.
+    """
+    try:
+        yield
+    except LibraryError as error:
+        if space.took_out_of_memory_error() or space.free_bytes() < plan_bytes(case):
+            raise MemoryError(f"{error}, for lack of device memory") from None
+        raise

@@ -1,0 +1,42 @@
+"""The false alarms that fftcheck has given, and what keeps their correction from turning anybody's run red.
+
+Release 1.0 ran some cases that a library's manual rules out. They are `unsupported` now. But users may count on
+them: in a limit on what is not tested, or in a repro database, which has a row for each one that passed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from harness.cases.contract import Clause, Contract
+from harness.cases.tokens import TokenError, read_scenario
+
+BACKENDS = ("rocfft", "cufft")  # whose contracts were corrected in that way
+
+
+def as_in_1_0(backend: str, contract: Contract) -> Contract:
+    """For the question of which cases can run."""
+    sources = dict(contract.sources)
+    sources.pop(Clause.HALF_NEEDS_UNIT_REAL_STRIDE, None)
+    if backend == "rocfft":
+        sources[Clause.ANY_IN_PLACE_REAL_LAYOUT] = "rocfft-test runs such layouts"
+    return replace(contract, sources=sources)
+
+
+def _may_be_withdrawn(token: str) -> bool:
+    """A quick look, which spares reading most tokens."""
+    return "real_" in token and ("_ip_" in token or "_half_" in token)
+
+
+def was_withdrawn(token: str, backend: str, clauses: Mapping[str, str]) -> bool:
+    """Whether only a correction keeps this backend from the case. Unknown clauses may be a later release's."""
+    if backend not in BACKENDS or not _may_be_withdrawn(token):
+        return False
+    contract = Contract({clause: clauses[clause] for clause in Clause if clause in clauses})
+    try:
+        cases = read_scenario(token).cases
+    except TokenError:  # a later release's
+        return False
+    earlier = as_in_1_0(backend, contract)
+    return any(map(contract.why_out_of_reach, cases)) and not any(map(earlier.why_out_of_reach, cases))

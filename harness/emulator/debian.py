@@ -1,0 +1,149 @@
+"""Unpacks Debian's rocFFT and hipFFT of one ROCm release into the user's cache. It needs no root."""
+
+from __future__ import annotations
+
+import json
+import platform
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from harness.backends.rocm import version_numbers
+from harness.emulator.folders import RECORD_FILE, home, locked_home, output_of, replacing
+from harness.errors import UsageError
+
+DEFAULT_RELEASE = "6.1"  # databases and known-failure files depend on it
+LATEST = "latest"
+_RELEASE = re.compile(rf"[0-9]{{1,3}}\.[0-9]{{1,3}}|{LATEST}")
+
+# Each suite of Debian, newest first, with the one that has its C library: experimental only adds to sid.
+_SUITES = {"experimental": "sid", "sid": "sid", "trixie": "trixie"}
+_ROCM_PACKAGES = ("librocfft0", "libhipfft0", "librocfft-dev", "libhipfft-dev", "libamdhip64-dev")
+_SYSTEM_PACKAGES = ("libc6", "libstdc++6", "libgcc-s1", "libsqlite3-0")
+_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+
+
+def is_release(rocm: str) -> bool:
+    """Anything else that `--rocm` is given names a folder."""
+    return bool(_RELEASE.fullmatch(rocm))
+
+
+def folder_of(release: str) -> Path:
+    return home() / ("rocm" if release == DEFAULT_RELEASE else f"rocm-{release}")
+
+
+def packages_in(folder: Path) -> dict[str, str]:
+    """The version of each. There are none if the folder is not whole."""
+    try:
+        return dict(json.loads((folder / RECORD_FILE).read_text()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def installed_releases() -> list[str]:
+    folders = (folder for folder in home().glob("rocm*") if not folder.is_symlink())
+    releases = [release_of(packages["librocfft0"]) for packages in map(packages_in, folders) if packages]
+    return sorted(releases, key=version_numbers)
+
+
+def release_of(package_version: str) -> str:
+    return ".".join(package_version.split(".")[:2])
+
+
+def install_release(release: str, say: Callable[[str], None]) -> None:
+    """`latest` is looked up afresh each time, and becomes a link to the release that it means."""
+    with locked_home():
+        if release != LATEST and packages_in(folder_of(release)):
+            return
+        _check_system()
+        with tempfile.TemporaryDirectory() as scratch:
+            archive = Archive.with_release(release, Path(scratch))
+            folder = folder_of(archive.release)
+            if not packages_in(folder):
+                say(f"Downloading rocFFT and hipFFT of ROCm {archive.release}, from Debian {archive.suite}")
+                archive.unpack(_ROCM_PACKAGES, _SYSTEM_PACKAGES, folder)
+        if release == LATEST:
+            folder_of(LATEST).unlink(missing_ok=True)
+            folder_of(LATEST).symlink_to(folder.name)
+            say(f"The latest ROCm in Debian is {archive.release}")
+
+
+def _check_system() -> None:
+    try:
+        system = platform.freedesktop_os_release()
+    except OSError:
+        system = {}
+    if system.get("ID") != "debian" or system.get("VERSION_ID") not in ("12", "13"):
+        name = system.get("PRETTY_NAME", "another system")
+        raise UsageError(
+            f"downloading a ROCm release needs Debian 12 or 13, and this is {name}. "
+            "Give --rocm the folder of a ROCm or of your own build, or run fftcheck in a debian:13 container"
+        )
+
+
+class Archive:
+    """One suite on this machine's Debian mirror, through an apt with lists and a cache of its own."""
+
+    def __init__(self, suite: str, scratch: Path) -> None:
+        self.suite, self._base, self._scratch = suite, _SUITES[suite], scratch
+        for name in ("lists/partial", "cache", "parts"):
+            (scratch / name).mkdir(parents=True)
+        (scratch / "status").touch()
+        mirror = _mirror()
+        lines = {f"deb [signed-by={_KEYRING}] {mirror} {name} main\n" for name in (suite, self._base)}
+        (scratch / "sources.list").write_text("".join(lines))
+
+        self._apt("apt-get", "-qq", "update", "--error-on=any")
+        offered = re.search(r"Candidate: ([0-9]\S+)", self._apt("apt-cache", "-t", suite, "policy", "librocfft0"))
+        self.release = release_of(offered[1]) if offered else ""
+
+    @classmethod
+    def with_release(cls, release: str, scratch: Path) -> Archive:
+        offered = {}
+        for suite in reversed(_SUITES) if release == DEFAULT_RELEASE else _SUITES:
+            archive = cls(suite, scratch / suite)
+            if archive.release and release in (archive.release, LATEST):
+                return archive
+            offered[archive.release] = suite
+        others = ", ".join(f"{each} in {suite}" for each, suite in offered.items() if each) or "no ROCm at all"
+        raise UsageError(
+            f"ROCm {release} is not in Debian, or no longer. It has {others}. "
+            f"Install one of those or `--rocm {LATEST}`, or give --rocm the folder of your own ROCm"
+        )
+
+    def unpack(self, rocm_packages: Sequence[str], system_packages: Sequence[str], target: Path) -> None:
+        system_packages = [f"{name}/{self._base}" for name in system_packages]
+        self._apt("apt-get", "-qq", "-t", self.suite, "download", *rocm_packages, *system_packages)
+        with replacing(target) as folder:
+            versions = {}
+            for package in sorted(self._scratch.glob("*.deb")):
+                output_of(["dpkg-deb", "--extract", str(package), str(folder)])
+                name, version = output_of(["dpkg-deb", "--show", str(package)]).split()
+                versions[name.partition(":")[0]] = version
+            shutil.rmtree(folder / "lib", ignore_errors=True)
+            (folder / "lib").symlink_to("usr/lib/x86_64-linux-gnu")
+            (folder / RECORD_FILE).write_text(json.dumps(versions))
+
+    def _apt(self, program: str, *arguments: str) -> str:
+        settings = {
+            "Dir::Etc::SourceList": self._scratch / "sources.list",
+            "Dir::Etc::SourceParts": self._scratch / "parts",
+            "Dir::State::Lists": self._scratch / "lists",
+            "Dir::State::status": self._scratch / "status",
+            "Dir::Cache": self._scratch / "cache",
+            "Acquire::Languages": "none",
+            "Acquire::Retries": 3,
+        }
+        options = [f"-o{key}={value}" for key, value in settings.items()]
+        return output_of([program, *options, *arguments], cwd=self._scratch)
+
+
+def _mirror() -> str:
+    targets = output_of(["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI) $(RELEASE)"])
+    sources = [line.split() for line in targets.splitlines()]
+    mirrors = [source[0] for source in sources if source[-1] in ("bookworm", "trixie", "stable", "oldstable")]
+    if not mirrors:
+        raise UsageError("apt's sources name no Debian mirror, so there is nowhere to download rocFFT from")
+    return min(mirrors, key=lambda uri: not uri.rstrip("/").endswith("debian"))

@@ -1,0 +1,132 @@
+"""Asks rocFFT about a plan: its kernels, its tree, and why it was refused.
+
+rocFFT tells only through its log. Logging starts a thread and makes every call wait for it, which would hide
+races and add crashes of its own. So the child that is judged never logs. The plan is made once more in a second
+child that does, and whatever happens there changes no verdict.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import tempfile
+from contextlib import ExitStack, closing
+from typing import IO
+
+import numpy as np
+from msgspec.structs import replace
+
+from harness.backends import rocfft_log
+from harness.backends.identity import Identity
+from harness.cases.case import Case
+from harness.cases.catalog import MANUAL
+from harness.cases.scenario import JOINER
+from harness.cases.selection import Selected
+from harness.cases.tokens import read_valid_case
+from harness.checks.finding import Check
+from harness.errors import TimeIsUp, UsageError
+from harness.memory.arena import Arena
+from harness.printable import encodable
+from harness.results.result import Activity, Result, Status
+from harness.runner.connection import ChildLost
+from harness.runner.executor import Executor
+from harness.runner.library_process import LibraryProcess, Refusal
+from harness.runner.pool import Step
+from harness.runner.settings import Settings
+
+_KEPT_VARIANTS = ("offsets", "check")  # the others only repeat the plan, or change its data
+
+
+class Inspector:
+    """Its child starts when it is first needed, so a green run has none."""
+
+    def __init__(self, settings: Settings, identity: Identity | None) -> None:
+        backend = dataclasses.replace(settings.for_reruns().backend, launcher=())
+        self._settings = dataclasses.replace(settings.for_reruns(), backend=backend)
+        self._identity = identity if identity and identity.name in rocfft_log.BACKENDS else None
+        self._process: LibraryProcess | None = None
+        self._resources = ExitStack()
+
+    def explained(self, result: Result) -> Result:
+        """A result that blames the library gets its plan's kernels, and a refusal gets its reason."""
+        has_no_plan = result.status is not Status.FAILED and result.activity is Activity.PLANNING
+        if not (self._identity and result.status.blames_library) or result.kernels or has_no_plan:
+            return result
+
+        case = _plan_of(result)
+        was_refused = {Check.PLAN, Check.EXECUTE} & set(result.failed_checks)
+        calls, _ = self._logs_of(case, executes=Check.EXECUTE in was_refused)
+        if was_refused and (reasons := rocfft_log.reasons_in(calls, case)):
+            first, *rest = result.message.split("\n")
+            result = replace(result, message="\n".join([f"{first}: {'; '.join(reasons)}", *rest]))
+        return replace(result, kernels=rocfft_log.kernels_in(calls, case) or None)
+
+    def describe_plan(self, result: Result) -> list[str]:
+        """For --verbose. This executes the plan, on zeros."""
+        if not (self._identity and result.status.was_executed):
+            return []
+        case = _plan_of(result)
+        calls, trees = self._logs_of(case, executes=True)
+        if not (tree := rocfft_log.tree_in(trees)):
+            return ["rocFFT logged no plan"]
+        kernels = [] if result.kernels else rocfft_log.kernels_in(calls, case)  # a failure lists them itself
+        return [
+            "rocFFT's plan, fastest axis first:",
+            *(f"  {line}" for line in tree),
+            *(f"kernel: {k}" for k in kernels),
+        ]
+
+    def _logs_of(self, case: Case, executes: bool) -> tuple[str, str]:
+        """Of the calls and of the trees, as far as they got."""
+        if self._settings.is_out_of_time or not (process := self._process or self._start()):
+            return "", ""
+        for log in self._logs:
+            log.truncate(0)
+        process.begin(Step(process.steps, Selected(MANUAL, case.token)), self._settings.timeout_for([case]), None)
+        try:
+            executor = Executor(process, self._arena, case)
+            if executes and not process.budget.why_too_big(process.budget.need(case)):
+                side = case.as_judged.input
+                executor.execute(np.zeros((side.batch, *side.shape, side.array_type.components), case.precision.dtype))
+            executor.close()
+            is_spoiled = executes  # by its buffers, which no lease accounts for
+        except Refusal:
+            is_spoiled = executes
+        except (ChildLost, TimeIsUp, MemoryError):
+            is_spoiled = True
+
+        calls, trees = map(_text_of, self._logs)
+        if is_spoiled:
+            self.close()
+        return calls, trees
+
+    def _start(self) -> LibraryProcess | None:
+        assert self._identity
+        try:
+            # These have no names, so a run that is killed leaves none behind.
+            self._logs = [self._resources.enter_context(tempfile.TemporaryFile()) for _ in ("calls", "trees")]  # noqa: SIM115
+            self._arena = self._resources.enter_context(closing(Arena()))
+            paths = (f"/proc/{os.getpid()}/fd/{log.fileno()}" for log in self._logs)
+            self._process = LibraryProcess(self._settings, self._arena, rocfft_log.variables(*paths))
+            self._resources.callback(self._process.connection.kill)
+            is_same_library = self._process.identity.build_id == self._identity.build_id
+        except (UsageError, TimeIsUp, OSError):
+            is_same_library = False
+        if not is_same_library:
+            self.close()
+            self._identity = None
+        return self._process
+
+    def close(self) -> None:
+        self._process = None
+        self._resources.close()
+
+
+def _plan_of(result: Result) -> Case:
+    case = read_valid_case(result.plan or result.token.rpartition(JOINER)[2])
+    return dataclasses.replace(case, variants=tuple(pair for pair in case.variants if pair[0] in _KEPT_VARIANTS))
+
+
+def _text_of(log: IO[bytes]) -> str:
+    log.seek(0)
+    return encodable(log.read().decode(errors="replace"))
