@@ -1,6 +1,6 @@
-"""The zoo's detection table, as Markdown: fftcheck's two profiles beside rocfft-test's pass rule.
+"""The zoo's detection table, as Markdown: fftcheck's two profiles beside our model of rocfft-test's pass rule.
 
-That rule is given fftcheck's own plain cases, which reach more layouts than rocfft-test's suites do.
+The model is given fftcheck's own plain cases, which reach more layouts than rocfft-test's suites do.
 """
 
 import importlib
@@ -25,7 +25,7 @@ def main() -> None:
         rows[f"{mutant.kind} {kinds[mutant.kind]}"].append(
             (mutant, standard.caught, detect(mutant, "smoke").caught, standard.by_rocfft_tests_rule)
         )
-    print("| Kind | Reported as | Mutants | `standard` | `smoke` | rocfft-test's rule |\n|---|---|---|---|---|---|")
+    print("| Kind | Reported as | Mutants | `standard` | `smoke` | Model of rocfft-test |\n|---|---|---|---|---|---|")
     for kind, found in [*rows.items(), ("All", [row for some in rows.values() for row in some])]:
         names = "" if kind == "All" else ", ".join(dict.fromkeys(f"`{row[0].named_by}`" for row in found))
         counts = " | ".join(str(sum(row[column] for row in found)) for column in (1, 2, 3))
