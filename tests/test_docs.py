@@ -6,7 +6,7 @@ import pytest
 
 from harness.cases.tokens import read_scenario
 from harness.diagnose.known.parsing import read_known_file
-from support import TESTS, running
+from support import CURRENT_ROCM, TESTS, running
 
 ROOT = TESTS.parent
 DOCS = ROOT / "docs"
@@ -32,13 +32,18 @@ def test_the_example_strategy_passes(cli):
     assert cli("test_mine.py", command=("-m", "pytest")).code == 0
 
 
-@pytest.mark.usefixtures("emulator")
-def test_the_rocfft_findings_are_true():
+@pytest.mark.usefixtures("emulator", "current_emulator")
+@pytest.mark.parametrize("rocm", ["6.1", CURRENT_ROCM])
+def test_the_rocfft_findings_are_true(rocm):
     section = (DOCS / "findings.md").read_text().partition("## Other")[0]
-    tokens = re.findall(r"^\| `(\S+)` \|", section, re.MULTILINE)
-    assert len(tokens) == 12
-    with running("rocfft", emulator=True, keep_plans=0) as run:
-        assert [token for token in tokens if not run(read_scenario(token).token).status.blames_library] == []
+    seen_in = dict(re.findall(r"^\| `(\S+)` \|[^|]+\|([^|]+)\|", section, re.MULTILINE))
+    assert len(seen_in) == 16
+    with running("rocfft", emulator=True, rocm=rocm, keep_plans=0) as run:
+        failing = {token for token in seen_in if run(read_scenario(token).token).status.blames_library}
+    if rocm == "latest":  # the page says nothing of it, but what was fixed should stay so
+        assert failing <= {token for token, releases in seen_in.items() if "7.2" in releases}
+    else:
+        assert failing == {token for token, releases in seen_in.items() if rocm in releases}
 
 
 def test_the_example_table_of_options_works(cli):
@@ -50,7 +55,7 @@ def test_the_example_table_of_options_works(cli):
 def test_the_shipped_and_the_example_known_failures_read(tmp_path):
     (tmp_path / "example.txt").write_text(re.search(r"```text\n(.*?)```", (DOCS / "ci.md").read_text(), re.S)[1])
     files = [tmp_path / "example.txt", *(ROOT / "known_failures").iterdir()]
-    assert len(files) == 6
+    assert len(files) == 7
     assert all(read_known_file(str(file)).entries for file in files)
 
 
@@ -67,6 +72,7 @@ SHORTCUTS = {
     r"--backend rocfft --reproducer": "--emulator --reproducer",
     r" --library \S+| --python \S+| --until-fail \d+": "",
     r"-n \d+": "-n 1",
+    r"--rocm 7\.2": f"--rocm {CURRENT_ROCM}",
     r"fuzz (.*)--max-time \d+": r"fuzz \1--max-examples 5",
     r"order hunt": "order hunt --max-elements 32",
     r"\bTOKEN\b": "complex_forward_len_8_single_op_batch_1",
@@ -93,7 +99,7 @@ def test_the_commands_of_the_manual_run(cli, page):
     for command in commands:
         for slow, quick in SHORTCUTS.items():
             command = re.sub(slow, quick, command)
-        finds_a_bug = "--emulator" in command or re.search("order (record|minimize)", command)
+        finds_a_bug = re.search(r"case .*--emulator|order (record|minimize)", command)
         assert cli.shell(command).code == (1 if finds_a_bug else 0), command
     assert commands
     if page.name == "reproducers.md":
