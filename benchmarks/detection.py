@@ -1,35 +1,114 @@
-"""The zoo's detection table, as Markdown: fftcheck's two profiles beside our model of rocfft-test's pass rule.
+"""How many random faults each list of cases catches, as Markdown.
 
-The model is given fftcheck's own plain cases, which reach more layouts than rocfft-test's suites do.
+Seeds below 9,000 are for tuning. Report on others, and on new ones once you have looked at their misses.
 """
 
-import importlib
-import os
-import sys
-from collections import defaultdict
+from __future__ import annotations
 
-from harness.paths import INSTALL_ROOT
+import argparse
+import multiprocessing
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import replace
 
-UPSTREAM_TRIES = 60  # cases on which a mutant fires
+from benchmarks.faults.drawing import CONDITION_COUNTS, Fault, draw_fault
+from benchmarks.faults.scoring import CaseList
+from benchmarks.real_programs import RealProgram
+from harness.cases.selection import Criteria, Selected, select
+from harness.cases.suite import REVISION
+from harness.cases.tokens import read_case
+from harness.fuzz.search import generate
+from harness.runner.runner import Runner
+from harness.runner.settings import BackendChoice, Settings
+
+_FUZZ_SECONDS, _FUZZ_ELEMENTS = 300, 2**14
+# rocfft-test's unit tests of threads, streams and Hermitian input. They have more threads, which finds no more.
+_UNIT_TESTS = [
+    *(
+        f"complex_{direction}_len_{lengths}_single_ip_batch_1_{key}_2"
+        for direction in ("forward", "inverse")
+        for lengths in ("1048576", "1024_1024", "128_128_128")
+        for key in ("threads", "streams")
+    ),
+    *(f"real_inverse_len_{length}_double_op_batch_1_edges_dirty" for length in (8, 8192)),
+]
+
+
+def _profile(name: str, revision: int = REVISION) -> CaseList:
+    return CaseList(select(Criteria(name, revision=revision)).cases)
+
+
+def _fuzzed() -> Iterator[Selected]:
+    """What one core gets through on a sound library. Until its first find, a faulty one gets the same."""
+    ends_at, rounds = time.monotonic() + _FUZZ_SECONDS, 0
+    with closing(Runner(Settings(BackendChoice("pocketfft"), keep_plans=0))) as runner:
+        while time.monotonic() < ends_at:
+            for scenario in generate(f"0 {rounds}", _FUZZ_ELEMENTS):
+                runner.run(case := Selected("fuzz", scenario.token))
+                yield case
+            rounds += 1
+
+
+def _rocfft_tests() -> Iterator[Selected]:
+    """Each forward transform is followed by its inverse, as in its round trip."""
+    for selected in RealProgram("rocfft", "7.2").listed_cases():
+        case = read_case(selected.token)
+        if not (case.callbacks or case.input.bricks or case.output.bricks):  # a faulty library here has neither
+            yield selected
+            if case.kind.is_forward:
+                inverse = replace(case, kind=case.kind.opposite, input=case.output, output=case.input)
+                yield Selected(selected.suite, inverse.token)
+    yield from (Selected("manual", read_case(token).token) for token in _UNIT_TESTS)
+
+
+LISTS: dict[str, Callable[[], CaseList]] = {
+    "smoke": lambda: _profile("smoke"),
+    "standard": lambda: _profile("standard"),
+    "standard-1.0": lambda: _profile("standard", revision=1),
+    "fuzz": lambda: CaseList(list(_fuzzed())),
+    "rocfft-test": lambda: CaseList(list(_rocfft_tests()), is_rocfft_tests=True),
+}
+
+
+def _score(name: str, seeds: range) -> list[bool]:
+    cases = LISTS[name]()
+    return [cases.catches(draw_fault(seed)) for seed in seeds]
+
+
+def _print_table(heading: str, groups: dict[str, list[int]], caught: dict[str, list[bool]]) -> None:
+    print(f"| {heading} | Faults | {' | '.join(caught)} |\n|---|--:|{'--:|' * len(caught)}")
+    for name, members in groups.items():
+        shares = (f"{sum(verdicts[member] for member in members) / len(members):.1%}" for verdicts in caught.values())
+        print(f"| {name} | {len(members)} | {' | '.join(shares)} |")
+    print()
+
+
+def _grouped(faults: list[Fault], names: list[str], name_of: Callable[[Fault], str]) -> dict[str, list[int]]:
+    return {name: [index for index, fault in enumerate(faults) if name_of(fault) == name] for name in names}
 
 
 def main() -> None:
-    tests = str(INSTALL_ROOT / "tests")
-    sys.path.append(tests)
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), tests]))
-    mutants, detect = importlib.import_module("zoo.mutants").MUTANTS, importlib.import_module("zoo.detection").detect
-    kinds = importlib.import_module("zoo.kinds").KINDS
-    rows = defaultdict(list)
-    for mutant in mutants.values():
-        standard = detect(mutant, "standard", UPSTREAM_TRIES)
-        rows[f"{mutant.kind} {kinds[mutant.kind]}"].append(
-            (mutant, standard.caught, detect(mutant, "smoke").caught, standard.by_rocfft_tests_rule)
-        )
-    print("| Kind | Reported as | Mutants | `standard` | `smoke` | Model of rocfft-test |\n|---|---|---|---|---|---|")
-    for kind, found in [*rows.items(), ("All", [row for some in rows.values() for row in some])]:
-        names = "" if kind == "All" else ", ".join(dict.fromkeys(f"`{row[0].named_by}`" for row in found))
-        counts = " | ".join(str(sum(row[column] for row in found)) for column in (1, 2, 3))
-        print(f"| {kind} | {names} | {len(found)} | {counts} |")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--first-seed", type=int, default=9000)
+    parser.add_argument(
+        "--rounds", type=int, default=5, help="each is 90 faults: every kind, with 2, 3 and 4 conditions"
+    )
+    parser.add_argument("--lists", nargs="+", choices=list(LISTS), default=list(LISTS))
+    parser.add_argument("--misses", action="store_true", help="name the faults that the first list missed")
+    flags = parser.parse_args()
+
+    seeds = range(flags.first_seed, flags.first_seed + 90 * flags.rounds)
+    with multiprocessing.get_context("spawn").Pool() as pool:
+        verdicts = pool.starmap(_score, [(name, seeds) for name in flags.lists], chunksize=1)
+    faults, caught = list(map(draw_fault, seeds)), dict(zip(flags.lists, verdicts, strict=True))
+
+    by_count = _grouped(faults, list(map(str, CONDITION_COUNTS)), lambda fault: str(len(fault.conditions)))
+    _print_table("Conditions", by_count | {"All": list(range(len(faults)))}, caught)
+    _print_table("Kind", _grouped(faults, sorted({fault.kind for fault in faults}), lambda fault: fault.kind), caught)
+    for fault, was_caught in zip(faults, verdicts[0], strict=True):
+        if flags.misses and not was_caught:
+            print(f"missed: {fault}")
 
 
 if __name__ == "__main__":

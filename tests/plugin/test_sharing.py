@@ -9,13 +9,13 @@ from collections import defaultdict
 
 import pytest
 
+from benchmarks.faults.fake_device import FakeDevice
 from harness.cases.cost import head_of, nanoseconds, shard
 from harness.cases.selection import Criteria, select
 from harness.errors import TimeIsUp
 from harness.memory.allocator import Allocator
 from harness.runner.lease import Lease
 from support import SOUND, faulty, forward, in_own_mounts, tokens, wait_for
-from zoo.fake_device import FakeDevice
 
 
 def test_cases_of_one_reference_meet_in_one_worker(cli):

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from zoo import effects as do
+from benchmarks.faults import effects as do
+from benchmarks.faults.effects import of_library, of_plan
+from zoo import effects as own
 
 
 @dataclass(frozen=True)
@@ -68,14 +70,6 @@ def always(case):
     return True
 
 
-def of_plan(plan):
-    return vars(plan)
-
-
-def of_library(plan):
-    return plan.state
-
-
 def result(function):
     return {"result": function}
 
@@ -83,9 +77,9 @@ def result(function):
 # fmt: off
 _ROWS = [
     ("K01", "twiddle_large_prime_even_in_place", "accuracy",
-     lambda c: prime(c) >= 127 and c.size % 2 == 0 and c.in_place, {"values": do.bad_twiddle}),
+     lambda c: prime(c) >= 127 and c.size % 2 == 0 and c.in_place, {"values": own.bad_twiddle}),
     ("K01", "twiddle_radix_13_double_inverse", "accuracy",
-     lambda c: prime(c) == 13 and c.precision == "double" and c.kind == "complex_inverse", {"values": do.bad_twiddle}),
+     lambda c: prime(c) == 13 and c.precision == "double" and c.kind == "complex_inverse", {"values": own.bad_twiddle}),
     ("K02", "istride_for_ostride_when_long", "accuracy",
      lambda c: c.size >= 4096 and rank(c) == 1 and complex_op(c) and c.input.strides < c.output.strides and c.batch > 1,
      {"plan": lambda p: do.with_layout(p, "output", strides=p.case.input.strides)}),
@@ -126,24 +120,24 @@ _ROWS = [
      lambda c: form(c, "out") and rank(c) == 2 and not is_real(c), {"before": lambda p: "return"}),
     ("K10", "last_entry_of_odd_batch_skipped", "output_written",
      lambda c: c.batch % 2 and c.batch > 1 and prime(c) > 13 and not c.in_place,
-     {"before": do.skip_last_entry, "after": do.restore_last_entry}),
+     do.last_entry_skipped()),
     ("K11", "input_as_scratch_in_3d", "input_preserved",
      lambda c: rank(c) == 3 and c.kind == "real_forward" and not c.in_place, {"after": do.scribble_on_input}),
     ("K11", "planar_input_as_scratch", "input_preserved",
      lambda c: c.input.array_type == "CP" and c.size > 4096 and not c.in_place, {"after": do.scribble_on_input}),
     ("K12", "one_past_the_end_with_inner_batch", "guards_untouched",
-     lambda c: c.output.distance == 1 < c.batch and prime(c) > 2048, {"after": do.write_outside(lambda p: len(p.outputs[0]))}),
+     lambda c: c.output.distance == 1 < c.batch and prime(c) > 2048, do.write_outside(lambda p: len(p.outputs[0]))),
     ("K12", "one_before_the_start", "guards_untouched",
-     lambda c: c.kind == "real_inverse" and c.precision == "half" and rank(c) == 2, {"after": do.write_outside(lambda p: -1)}),
+     lambda c: c.kind == "real_inverse" and c.precision == "half" and rank(c) == 2, do.write_outside(lambda p: -1)),
     ("K12", "padding_before_the_last_row", "gaps_untouched",
      lambda c: rank(c) == 2 and complex_op(c) and c.lengths[0] > 1 and c.output.strides[0] > c.lengths[1] * c.output.strides[1],
-     {"after": do.write_outside(do.after_last_row_but_one)}),
+     do.write_outside(own.after_last_row_but_one)),
     ("K13", "zero_times_padding", "padding_unread",
      lambda c: c.kind == "real_forward" and gapped(c.input), result(lambda p, r: r + 0 * p.inputs[0][1])),
     ("K13", "stale_scratch", "second_execution",
      lambda c: c.precision == "double" and prime(c) > 17 and rank(c) == 2, result(do.add_stale_scratch)),
-    ("K14", "key_without_direction", "accuracy", lambda c: not is_real(c), do.cached_under(all_but("kind"))),
-    ("K14", "key_without_scale", "accuracy", lambda c: rank(c) == 2, do.cached_under(all_but("scale"))),
+    ("K14", "key_without_direction", "accuracy", lambda c: not is_real(c), own.cached_under(all_but("kind"))),
+    ("K14", "key_without_scale", "accuracy", lambda c: rank(c) == 2, own.cached_under(all_but("scale"))),
     ("K15", "table_key_without_real_flag", "accuracy",
      lambda c: rank(c) == 2 and min(c.lengths) > 2, do.shared_table(half_length_key, is_real)),
     ("K15", "table_key_with_sorted_lengths", "accuracy",
@@ -171,7 +165,7 @@ _ROWS = [
      lambda c: prime(c) > 127 and c.precision == "single", result(do.last_bits(lambda p: os.getpid()))),
     ("K22", "other_factorisation_for_batches", "batch_bits",
      lambda c: c.batch > 1 and prime(c) <= 5, result(do.last_bits(lambda p: 0))),
-    ("K22", "other_kernel_for_the_tail_row", "batch_bits", lambda c: c.batch == 3, result(do.nudge_last_entry)),
+    ("K22", "other_kernel_for_the_tail_row", "batch_bits", lambda c: c.batch == 3, result(own.nudge_last_entry)),
     ("K23", "real_rows_in_pairs", "batch_independent",
      lambda c: c.kind == "real_forward" and c.batch > 1 and c.size % 2, result(do.pair_rows)),
     ("K23", "nan_reaches_neighbour", "batch_independent",
@@ -179,7 +173,7 @@ _ROWS = [
     ("K24", "imaginary_dc_at_8192", "imaginary_edges",
      lambda c: c.kind == "real_inverse" and c.lengths == (8192,), result(do.leak_dc)),
     ("K24", "imaginary_nyquist_in_single", "imaginary_edges",
-     lambda c: c.kind == "real_inverse" and rank(c) == 1 and c.size % 2 == 0 and c.precision == "single", result(do.leak_nyquist)),
+     lambda c: c.kind == "real_inverse" and rank(c) == 1 and c.size % 2 == 0 and c.precision == "single", result(own.leak_nyquist)),
     ("K25", "pointer_rounded_down_to_16_bytes", "accuracy",
      lambda c: c.precision == "single" and c.input.array_type == "CI" and c.input.offsets[0] % 2,
      {"plan": lambda p: do.with_layout(p, "input", offsets=(p.case.input.offsets[0] - 1, 0))}),
@@ -187,10 +181,10 @@ _ROWS = [
      lambda c: c.kind == "real_forward" and c.size % 2 == 0 and c.batch > 1 and c.input.distance % 2 and c.input.distance > 1,
      {"plan": lambda p: do.with_layout(p, "input", distance=p.case.input.distance - 1)}),
     ("K26", "index_wraps_at_2_to_15", "accuracy",
-     lambda c: complex_op(c) and c.precision == "single" and c.input.span > 2**15, {"values": do.wrap_input_index(2**15)}),
+     lambda c: complex_op(c) and c.precision == "single" and c.input.span > 2**15, {"values": own.wrap_input_index(2**15)}),
     ("K26", "strided_index_wraps_at_2_to_16", "accuracy",
      lambda c: c.kind == "real_forward" and c.input.strides[-1] > 1 and c.input.span > 2**16 and c.precision != "half",
-     {"values": do.wrap_input_index(2**16)}),
+     {"values": own.wrap_input_index(2**16)}),
     ("K27", "abort_on_half_3d_real", "crashed",
      lambda c: c.precision == "half" and rank(c) == 3 and is_real(c), {"plan": do.abort}),
     ("K27", "false_refusal_of_padded_in_place", "plan",
@@ -199,8 +193,8 @@ _ROWS = [
     ("K27", "success_with_no_work", "accuracy",
      lambda c: c.in_place and prime(c) == 11 and c.batch > 1, {"before": lambda p: "return"}),
     ("K28", "hang_on_length_one_rows", "timeout", lambda c: rank(c) == 2 and c.lengths[1] == 1 < c.batch, {"before": do.hang}),
-    ("K28", "hang_after_a_double_plan", "timeout", lambda c: prime(c) == 17, {"plan": do.hang_after_double}),
-    ("K29", "two_megabytes_a_plan", "leak", lambda c: prime(c) > 17, {"close": do.keep_memory}),
+    ("K28", "hang_after_a_double_plan", "timeout", lambda c: prime(c) == 17, {"plan": own.hang_after_double}),
+    ("K29", "two_megabytes_a_plan", "leak", lambda c: prime(c) > 17, {"close": own.keep_memory}),
     ("K29", "work_area_never_freed", "leak", lambda c: is_real(c) and rank(c) == 2, {"close": do.keep_device_bytes}),
     ("K30", "float16_conversion", "accuracy", lambda c: c.precision == "half", result(do.truncate_to_half)),
     ("K30", "fast_math_flushes_small_inputs", "accuracy",

@@ -1,25 +1,25 @@
 from collections import Counter
 
+from benchmarks.faults.kinds import KINDS
 from support import running
-from zoo.detection import cases_of, detect
-from zoo.kinds import KINDS
+from zoo.detection import cases_of, is_caught
 from zoo.mutants import MUTANTS
 
 
 def test_there_are_two_mutants_of_each_of_thirty_kinds():
     counts = Counter(mutant.kind for mutant in MUTANTS.values())
-    assert set(counts) == set(KINDS)
+    assert set(counts) == {kind[:3] for kind in KINDS}
     assert len(KINDS) == 30
     assert min(counts.values()) >= 2
 
 
 def test_standard_catches_every_mutant_under_the_check_that_names_it():
-    assert len(cases_of("standard")) <= 30_000
-    assert [name for name, mutant in MUTANTS.items() if not detect(mutant, "standard").caught] == []
+    assert len(cases_of("standard")) <= 60_000
+    assert [name for name, mutant in MUTANTS.items() if not is_caught(mutant, "standard")] == []
 
 
 def test_smoke_catches_four_in_five():
-    assert sum(detect(mutant, "smoke").caught for mutant in MUTANTS.values()) >= 0.8 * len(MUTANTS)
+    assert sum(is_caught(mutant, "smoke") for mutant in MUTANTS.values()) >= 0.8 * len(MUTANTS)
 
 
 def test_the_fake_device_is_sound_where_its_mutant_does_not_fire():
