@@ -15,7 +15,7 @@ def table() -> str:
     lines = ["| Suite | What it is there for | `smoke` | `standard` | `full` |", "|---|---|--:|--:|--:|"]
     total = 0
     for name, suite in catalog().suites.items():
-        full = DEFAULT_RANDOM_CASES if suite.draw else sum(len(set(suite.rule(shape))) for shape in set(suite.shapes))
+        full = DEFAULT_RANDOM_CASES if suite.draw else len({each.token for each in suite.scenarios()})
         total += full
         lines.append(f"| `{name}` | {suite.purpose} | {smoke[name]:,} | {standard[name]:,} | {full:,} |")
     lines.append(f"| All {len(catalog().suites)} | | {smoke.total():,} | {standard.total():,} | {total:,} |")

@@ -11,9 +11,9 @@ from typing import Any
 from benchmarks.faults.conditions import FAMILIES, Condition, Traits, columns_of, traits_of
 from benchmarks.faults.kinds import KINDS, Form
 from benchmarks.faults.library import HookedLibrary
+from harness.cases.arrangement import Arrangement, arranged
 from harness.cases.case import Case, Kind, Precision
 from harness.cases.defaults import make_case
-from harness.fuzz.arrangement import Arrangement, arranged
 
 CONDITION_COUNTS = (2, 3, 4)
 _PLAUSIBLE_PROBLEMS = 20_000
@@ -36,7 +36,7 @@ class Fault:
         return bool(self.holds(traits_of(case))) and (not self.form.only_then or self.form.needs in case.token)
 
     def __str__(self) -> str:
-        """`Planted` reads this."""
+        """`read_fault` reads this."""
         return "; ".join((self.kind, self.form.name, *(condition.words for condition in self.conditions)))
 
 
@@ -44,10 +44,15 @@ class Planted(HookedLibrary):
     """For `--backend benchmarks.faults.drawing:Planted --backend-option 'fault=TEXT'`."""
 
     def __init__(self, fault: str) -> None:
-        kind, name, *words = fault.split("; ")
-        by_words = {condition.words: condition for family in FAMILIES.values() for condition in family}
-        (form,) = (form for form in KINDS[kind] if form.name == name)
-        super().__init__(Fault(kind, form, tuple(by_words[each] for each in words)).fires, form.hooks)
+        planted = read_fault(fault)
+        super().__init__(planted.fires, planted.form.hooks)
+
+
+def read_fault(text: str) -> Fault:
+    kind, name, *words = text.split("; ")
+    by_words = {condition.words: condition for family in FAMILIES.values() for condition in family}
+    (form,) = (form for form in KINDS[kind] if form.name == name)
+    return Fault(kind, form, tuple(by_words[each] for each in words))
 
 
 def draw_fault(seed: int) -> Fault:

@@ -48,7 +48,9 @@ def direction(case: Case) -> int:
 
 def xt_plan_arguments(case: Case, work_size: c_size_t) -> list[Any]:
     """What cufftXtMakePlanMany and hipfftXtMakePlanMany take after the handle."""
-    arguments: list[Any] = [len(case.lengths), _array(case.lengths)]
+    invalid = case.variant("invalid")
+    lengths = _array((*case.lengths[:-1], 0) if invalid == "length" else case.lengths)
+    arguments: list[Any] = [0 if invalid == "rank" else len(case.lengths), None if invalid == "pointer" else lengths]
     for layout in (case.input, case.output):
         types = _REAL_TYPES if layout.array_type is ArrayType.REAL else _COMPLEX_TYPES
         arguments += [
@@ -57,7 +59,8 @@ def xt_plan_arguments(case: Case, work_size: c_size_t) -> list[Any]:
             c_longlong(layout.distance),
             types[case.precision],
         ]
-    return [*arguments, c_longlong(case.batch), byref(work_size), _COMPLEX_TYPES[case.precision]]
+    batch = 0 if invalid == "batch" else case.batch
+    return [*arguments, c_longlong(batch), byref(work_size), _COMPLEX_TYPES[case.precision]]
 
 
 def _array(numbers: Shape) -> ctypes.Array[c_longlong]:

@@ -44,6 +44,7 @@ class Cufft:
         "streams": "cufftSetStream",
         "callbacks": "cufftXtSetJITCallback",
         "real_inverse_writes_row_padding": "measured on cuFFT 12.0; the padding lies within the given `onembed`",
+        "refuses_invalid": "cuFFT's manual, on CUFFT_INVALID_VALUE and CUFFT_INVALID_SIZE",
         "half_needs_unit_real_stride": "cuFFT's manual, among the limits of half precision",
     }
 

@@ -37,6 +37,7 @@ class Hipfft:
         "work_area": "hipfftSetWorkArea",
         "streams": "hipfftSetStream",
         "callbacks": "hipfftXtSetCallback",
+        "refuses_invalid": "hipfft.h, on HIPFFT_INVALID_VALUE and HIPFFT_INVALID_SIZE",
     }
 
     def __init__(self, library: str | None = None) -> None:
@@ -92,7 +93,7 @@ class HipfftPlan:
                 backend.call("hipfftSetAutoAllocation", self._handle, int(case.auto_allocation))
             if case.scale != 1:
                 backend.call("hipfftExtPlanScaleFactor", self._handle, case.scale)
-            work_bytes = self._make_plan() if self._transform else self._make_half_plan()
+            work_bytes = self._make_plan() if self._transform and not case.variant("invalid") else self._make_xt_plan()
             # hipFFT keeps the address of each array, not its contents.
             self._callbacks = backend.callbacks.of(case) if case.callbacks else []
             for kind, pointers in self._callbacks:
@@ -116,7 +117,8 @@ class HipfftPlan:
             self._backend.call("hipfftMakePlanMany64", self._handle, len(lengths), lengths, *sides, kind, case.batch)
         )
 
-    def _make_half_plan(self) -> int:
+    def _make_xt_plan(self) -> int:
+        """For half precision, and for the invalid arguments that hip-python would not pass on."""
         work_size = c_size_t()
         arguments = xt_plan_arguments(self._case, work_size)
         self._backend.call_directly("hipfftXtMakePlanMany", c_void_p(int(self._handle)), *arguments)

@@ -45,6 +45,7 @@ class Rocfft:
         "streams": "rocfft_execution_info_set_stream",
         "callbacks": "rocfft_execution_info_set_load_callback",
         "bricks": "rocfft_brick_create",
+        "descriptions": "rocfft_plan_description_set_data_layout",
         "ignores_imaginary_edges": "rocfft-test's 1D_hermitian tests",
     }
 
@@ -133,6 +134,20 @@ class RocfftPlan:
     def _describe(self, cleanup: ExitStack) -> c_void_p:
         case, source, target = self._case, self._case.input, self._case.output
         description = self._backend.create("plan_description", cleanup)
+        if case.variant("description"):
+            self._set_layout(description, _spread_out(source), _spread_out(target))
+        self._set_layout(description, source, target)
+        if case.scale != 1:
+            self._backend.call("rocfft_plan_description_set_scale_factor", description, c_double(case.scale))
+        for role, side in (("in", source), ("out", target)):
+            if side.bricks:
+                self._backend.call(f"rocfft_plan_description_add_{role}field", description, self._field(side, cleanup))
+        return description
+
+    def _set_layout(self, description: c_void_p, source: Layout, target: Layout) -> None:
+        steps: list[object] = []
+        for side in (source, target):
+            steps += [c_size_t(len(side.strides)), _sizes(side.strides[::-1]), c_size_t(side.distance)]
         self._backend.call(
             "rocfft_plan_description_set_data_layout",
             description,
@@ -140,22 +155,8 @@ class RocfftPlan:
             _ARRAY_TYPES[target.array_type],
             _sizes((0, 0) if self._moves_pointers else source.offsets),
             _sizes((0, 0) if self._moves_pointers else target.offsets),
-            *(
-                argument
-                for side in (source, target)
-                for argument in (
-                    c_size_t(len(side.strides)),
-                    _sizes(side.strides[::-1]),
-                    c_size_t(side.distance),
-                )
-            ),
+            *steps,
         )
-        if case.scale != 1:
-            self._backend.call("rocfft_plan_description_set_scale_factor", description, c_double(case.scale))
-        for role, side in (("in", source), ("out", target)):
-            if side.bricks:
-                self._backend.call(f"rocfft_plan_description_add_{role}field", description, self._field(side, cleanup))
-        return description
 
     def _field(self, side: Layout, cleanup: ExitStack) -> c_void_p:
         field = self._backend.create("field", cleanup)
@@ -201,6 +202,10 @@ class RocfftPlan:
 
     def close(self) -> None:
         self._cleanup.close()
+
+
+def _spread_out(layout: Layout) -> Layout:
+    return replace(layout, strides=tuple(2 * stride for stride in layout.strides), distance=2 * layout.distance)
 
 
 def _sizes(numbers: Sequence[int]) -> ctypes.Array[c_size_t]:

@@ -29,7 +29,9 @@ class Clause(Word):
     BRICKS = "bricks"
     CALL_FORMS = "call_forms"
     SHARED_PLANS = "shared_plans"
+    DESCRIPTIONS = "descriptions"
     # Promises
+    REFUSES_INVALID = "refuses_invalid"
     INDEPENDENT_ENTRIES = "independent_entries"
     BATCH_INVARIANT_BITS = "batch_invariant_bits"
     IGNORES_IMAGINARY_EDGES = "ignores_imaginary_edges"
@@ -40,6 +42,8 @@ _LACKS = {
     Clause.EFFORT: "the backend has no planning effort to choose",
     Clause.STREAMS: "the backend takes no stream",
     Clause.CALL_FORMS: "the backend is no array library",
+    Clause.DESCRIPTIONS: "the backend has no plan descriptions",
+    Clause.REFUSES_INVALID: "the library does not document that it refuses invalid plans",
     Clause.SHARED_PLANS: "the backend does not let threads share a plan",
 }
 

@@ -11,7 +11,9 @@ from dataclasses import replace
 
 from harness.cases.contract import Clause, Contract
 from harness.cases.tokens import TokenError, read_scenario
+from harness.cases.variants import VARIANTS
 
+_NEW_VARIANTS = ("description", "invalid")
 BACKENDS = ("rocfft", "cufft")  # whose contracts were corrected in that way
 
 
@@ -40,3 +42,8 @@ def was_withdrawn(token: str, backend: str, clauses: Mapping[str, str]) -> bool:
         return False
     earlier = as_in_1_0(backend, contract)
     return any(map(contract.why_out_of_reach, cases)) and not any(map(earlier.why_out_of_reach, cases))
+
+
+def needs_new_clause(token: str, clauses: Mapping[str, str]) -> bool:
+    """Whether the case asks for a clause that 1.0 did not have, and that this backend lacks."""
+    return any(f"_{key}_" in token and VARIANTS[key].needs not in clauses for key in _NEW_VARIANTS)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from harness.cases.case import Case, Shape
+from harness.cases.design import Design
 from harness.cases.features import features
 from harness.cases.sampling import roll
 from harness.cases.scenario import Scenario
@@ -15,6 +16,7 @@ from harness.cases.suite import FIRST_REVISION, Suite
 
 # rocFFT ignores offsets that go through its API. A few cases show that, and more would only hide other bugs.
 _API_OFFSET_CASES = {"adhoc_offset": 4}
+_MOST_BATCHED = 16  # how far batch and gaps may take a case beyond a profile's cap on points
 
 
 @dataclass(frozen=True)
@@ -27,25 +29,49 @@ class Profile:
     strength: int  # every combination of this many features is reached, as far as the candidates have it
     at_least: int  # cases, where covering takes fewer
     whole_suites: tuple[str, ...] = ()
-    samples_revision: int = FIRST_REVISION  # what was added to the suites after that is there to complete `full`
     offsets_in_pointers: bool = False
+    fills_with_planar: bool = True  # few libraries can run it
+    design_share: float = 0  # of each design's rows
+    contains: Profile | None = None  # a smaller one
 
-    def scenarios(self, suite: Suite) -> Iterator[Scenario]:
-        chosen = self._chosen(suite.at(self.samples_revision) or suite)
-        return _with_offsets_in_pointers(list(chosen), suite) if self.offsets_in_pointers else chosen
+    def includes(self, suite: Suite) -> bool:
+        """The other suites that came after the first revision are there to complete `full`."""
+        return bool(suite.at(FIRST_REVISION) or suite.design) or suite.name in self.whole_suites
+
+    def scenarios(self, suite: Suite, wants: Callable[[Shape], bool]) -> Iterable[Scenario]:
+        """`wants` only saves time: the caller still filters."""
+        if suite.design:
+            return self._first_rows(suite, suite.design, wants)
+        chosen = list(self._chosen(suite.at(FIRST_REVISION) or suite))
+        if not self.offsets_in_pointers:
+            return chosen
+        contained = list(self.contains.scenarios(suite, wants)) if self.contains else []
+        return [*contained, *_with_offsets_in_pointers(chosen, suite, keeps_some=not contained)]
+
+    def _first_rows(self, suite: Suite, design: Design, wants: Callable[[Shape], bool]) -> Iterable[Scenario]:
+        if self.design_share == 1:
+            return suite.scenarios(wants)
+        small = suite.scenarios(lambda shape: math.prod(shape) <= self.max_points)
+        cheap = (each for each in small if each.elements <= _MOST_BATCHED * self.max_points)
+        return itertools.islice(cheap, math.ceil(self.design_share * design.rows))
 
     def _chosen(self, suite: Suite) -> Iterator[Scenario]:
         shapes = [shape for shape in suite.shapes if math.prod(shape) <= self.max_points]
         if suite.name in self.whole_suites:
-            return (scenario for shape in shapes for scenario in suite.rule(shape))
+            listed = [scenario for shape in shapes for scenario in suite.rule(shape)]
+            return (scenario for scenario in listed if _footprint(scenario) <= _MOST_BATCHED * self.max_points)
         shapes = _spread(sorted(shapes, key=math.prod), self.shapes) or sorted(suite.shapes, key=math.prod)[:1]
         listed = [scenario for shape in shapes for scenario in suite.rule(shape)]
-        small = [scenario for scenario in listed if _footprint(scenario) <= 16 * self.max_points]
+        small = [scenario for scenario in listed if _footprint(scenario) <= _MOST_BATCHED * self.max_points]
         return self._cover(small or sorted(listed, key=_footprint)[:4])
 
     def _cover(self, listed: list[Scenario]) -> Iterator[Scenario]:
         # Multiplying by the golden ratio shuffles evenly, and far faster than a hash of each token.
         shuffled = sorted(range(len(listed)), key=lambda index: index * 0.6180339887498949 % 1)
+        if not self.fills_with_planar:  # so that a planar case is kept only for being planar
+            shuffled[: self.candidates] = sorted(
+                shuffled[: self.candidates], key=lambda i: listed[i].cases[-1].is_planar
+            )
         reached: set[Hashable] = set()
         kept = set()
         for index in shuffled[: self.candidates]:
@@ -58,12 +84,17 @@ class Profile:
                 reached |= combinations
                 kept.add(index)
         spare = [index for index in shuffled if index not in kept]
+        if not self.fills_with_planar:
+            spare = [index for index in spare if not listed[index].cases[-1].is_planar]
         kept.update(spare[: max(0, self.at_least - len(kept))])
         return (listed[index] for index in sorted(kept))
 
 
-def _with_offsets_in_pointers(scenarios: list[Scenario], suite: Suite) -> Iterator[Scenario]:
-    count = _API_OFFSET_CASES.get(suite.name, 0)
+def _with_offsets_in_pointers(scenarios: list[Scenario], suite: Suite, keeps_some: bool) -> Iterator[Scenario]:
+    if suite.since > FIRST_REVISION and not suite.earlier:  # its tokens say how their offsets are meant
+        yield from scenarios
+        return
+    count = _API_OFFSET_CASES.get(suite.name, 0) * keeps_some
     through_api = {len(scenarios) * k // count for k in range(count)}
     for index, scenario in enumerate(scenarios):
         moved = (case.with_variant("offsets", "pointer") if case.has_offsets else case for case in scenario.cases)
@@ -89,12 +120,33 @@ def _spread(shapes: list[Shape], count: int) -> list[Shape]:
     return [min(stretch, key=lambda shape: roll(0, str(shape))) for stretch in stretches]
 
 
-_SMOKE = Profile(max_points=1 << 13, shapes=6, candidates=120, strength=2, at_least=40)
-_STANDARD = Profile(1 << 18, shapes=40, candidates=600, strength=2, at_least=300, whole_suites=("cache_poisoning",))
+_FIRST_SMOKE = Profile(max_points=1 << 13, shapes=6, candidates=120, strength=2, at_least=40)
+_FIRST_STANDARD = Profile(1 << 18, 40, candidates=600, strength=2, at_least=300, whole_suites=("cache_poisoning",))
+
+# The designs give the breadth, so the suites of rocfft-test give less than they did.
+_SMOKE = replace(
+    _FIRST_SMOKE,
+    strength=1,
+    at_least=12,
+    whole_suites=("regressions", "description_reuse"),
+    offsets_in_pointers=True,
+    fills_with_planar=False,
+    design_share=1 / 20,
+)
+_STANDARD = replace(
+    _FIRST_STANDARD,
+    at_least=60,
+    whole_suites=("cache_poisoning", "invalid_plans", *_SMOKE.whole_suites),
+    offsets_in_pointers=True,
+    fills_with_planar=False,
+    design_share=1,
+    contains=_SMOKE,
+)
+
+_BY_REVISION = {1: {"smoke": _FIRST_SMOKE, "standard": _FIRST_STANDARD}, 2: {"smoke": _SMOKE, "standard": _STANDARD}}
 PROFILE_NAMES = ("smoke", "standard", "full")
 
 
 def profile_at(name: str, revision: int) -> Profile | None:
     """None for `full`, which takes everything."""
-    profile = {"smoke": _SMOKE, "standard": _STANDARD}.get(name)
-    return profile and replace(profile, offsets_in_pointers=revision > FIRST_REVISION)
+    return _BY_REVISION[revision].get(name)

@@ -6,6 +6,7 @@ import fnmatch
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 from harness.cases.case import Shape
@@ -151,7 +152,7 @@ class _Selector:
         criteria = self._criteria
         profile = profile_at(criteria.profile_name, criteria.revision)
         for suite in self._suites():
-            if profile and not suite.at(profile.samples_revision) and not (criteria.suites or criteria.within):
+            if profile and not profile.includes(suite) and not (criteria.suites or criteria.within):
                 continue
             if self._filter and not self._filter.may_match(suite.name, None):
                 continue
@@ -160,10 +161,9 @@ class _Selector:
                 most_points = profile.max_points if profile else math.inf
                 scenarios = suite.random_scenarios(self._criteria.seed, self._criteria.random_cases, most_points)
             elif profile:
-                scenarios = profile.scenarios(suite)
+                scenarios = profile.scenarios(suite, partial(self._wants, suite))
             else:
-                shapes = (shape for shape in suite.shapes if self._wants(suite, shape))
-                scenarios = (scenario for shape in shapes for scenario in suite.rule(shape))
+                scenarios = suite.scenarios(partial(self._wants, suite))
             for scenario in scenarios:
                 yield suite.name, scenario
 

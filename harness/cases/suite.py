@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from harness.cases.case import Case, Kind, Layout, Precision, Shape
 from harness.cases.defaults import DEFAULT_TYPES, PLANAR_FORM, Side, make_layout
+from harness.cases.design import Design
 from harness.cases.layouts import LayoutRule, Problem, packed
 from harness.cases.sampling import roll
 from harness.cases.scenario import Scenario
@@ -41,6 +42,7 @@ class Suite:
     rule: ScenarioRule
     mixes_shapes: bool = False  # a scenario may also hold larger or permuted lengths
     draw: Draw | None = None
+    design: Design | None = None  # in place of shapes and a rule
     since: int = FIRST_REVISION  # the revision that gave it this form
     earlier: Suite | None = None  # its form before that, if it had one
 
@@ -63,6 +65,16 @@ class Suite:
     @classmethod
     def of_random(cls, name: str, purpose: str, draw: Draw) -> Suite:
         return cls(name, purpose, (), lambda _: (), draw=draw)
+
+    @classmethod
+    def of_design(cls, name: str, purpose: str, design: Design, since: int) -> Suite:
+        return cls(name, purpose, (), lambda _: (), design=design, since=since)
+
+    def scenarios(self, wants: Callable[[Shape], bool] = lambda _: True) -> Iterator[Scenario]:
+        """All of them, but for the shapes that are not wanted. A random suite has none of its own."""
+        if design := self.design:
+            return filter(None, (design.scenario(index, wants) for index in range(design.rows)))
+        return (scenario for shape in self.shapes if wants(shape) for scenario in self.rule(shape))
 
     def random_scenarios(self, seed: int, count: int, most_points: float = math.inf) -> list[Scenario]:
         """A larger count gives the same ones first."""

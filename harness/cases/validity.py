@@ -12,7 +12,7 @@ from harness.cases.case import ArrayType, Case, Kind, Layout, Shape
 from harness.cases.defaults import DEFAULT_TYPES, PLANAR_FORM
 
 _OVERLAP_WORK = 10**7  # candidate solutions; about a second
-PROCEDURES = ("threads", "streams", "identity", "reuse", "survivor", "leak", "edges", "probe", "check")
+PROCEDURES = ("threads", "streams", "identity", "reuse", "survivor", "leak", "edges", "probe", "check", "invalid")
 MIN_LEAK_PLANS = 24
 
 

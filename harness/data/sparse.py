@@ -20,15 +20,17 @@ class SparseStage(Stage):
     def __init__(self, arena: Arena, case: Case, work_bytes: int, execution: int, start: int = 0) -> None:
         super().__init__(arena, case, work_bytes, execution, start)
         ends = {*range(min(END_ENTRIES, case.batch)), *range(max(0, case.batch - END_ENTRIES), case.batch)}
-        self._entries = np.array(sorted(ends))
+        # A library may transform two entries together. So that no stale NaN or huge value gets in, these are zeros.
+        beside = {entry for end in ends for entry in (end - 1, end + 1) if 0 <= entry < case.batch} - ends
+        self._zero_places = self._places(case.input, self._input.buffers, beside)
         self._input_places, self._output_places = (
-            self._places(layout, side.buffers)
+            self._places(layout, side.buffers, ends)
             for layout, side in ((case.input, self._input), (case.output, self._output))
         )
 
-    def _places(self, layout: Layout, buffers: list[Buffer]) -> list[tuple[Buffer, np.ndarray]]:
-        """Each buffer, with the indices of its judged scalars in the shape (entries, *shape, scalars)."""
-        elements = self._entries * (layout.distance if layout.batch > 1 else 0)
+    def _places(self, layout: Layout, buffers: list[Buffer], entries: set[int]) -> list[tuple[Buffer, np.ndarray]]:
+        """Each buffer, with the indices of those entries' scalars in the shape (entries, *shape, scalars)."""
+        elements = np.array(sorted(entries), int) * (layout.distance if layout.batch > 1 else 0)
         for extent, stride in zip(layout.shape, layout.strides, strict=True):
             elements = np.add.outer(elements, np.arange(extent) * (stride if extent > 1 else 0))
         width = layout.array_type.scalars_per_element
@@ -48,7 +50,7 @@ class SparseStage(Stage):
         touched = [np.arange(region.lead), np.arange(end, region.size)]
         touched += [
             places.reshape(-1) * buffer.data.itemsize + region.lead
-            for each, places in self._input_places + self._output_places
+            for each, places in self._input_places + self._output_places + self._zero_places
             if each is buffer
         ]
         pages = np.unique(np.concatenate(touched) // _PAGE)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from msgspec.structs import asdict, replace
 
 from harness.backends.identity import Identity
-from harness.cases.corrections import was_withdrawn
+from harness.cases.corrections import needs_new_clause, was_withdrawn
 from harness.cases.selection import Selected
 from harness.checks.limits import LIMITS
 from harness.journal.history import History
@@ -164,4 +164,4 @@ def _is_beyond_release_1_0(case: Result, backend: Identity | None) -> bool:
     """Whether it is untested for a reason that a limit set under that release could not allow for."""
     if not backend or case.status is not Status.UNSUPPORTED:
         return False
-    return was_withdrawn(case.token, backend.name, backend.contract)
+    return was_withdrawn(case.token, backend.name, backend.contract) or needs_new_clause(case.token, backend.contract)

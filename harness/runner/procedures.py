@@ -115,7 +115,11 @@ class _Procedure:
         values = self.values.copy()
         values[:, [0] if self.case.size % 2 else [0, -1], 1] = 0.375
         words = "imaginary DC and Nyquist parts reach the output"
-        return _check_same_bits(self.output, self._transform(values), Check.IMAGINARY_EDGES, words)
+        output = self._transform(values)
+        if self.case.size % 2 or self.case.input.strides + self.case.output.strides != (1, 1):
+            # A library may make these a complex transform and drop its imaginary part, which changes the rounding.
+            return self._check_like_first(output, Check.IMAGINARY_EDGES, words)
+        return _check_same_bits(self.output, output, Check.IMAGINARY_EDGES, words)
 
     def probe_huge(self) -> list[Finding]:
         factor = {2: 2.0**6, 4: 2.0**40, 8: 2.0**80}[self.values.itemsize]

@@ -13,6 +13,7 @@ DEFAULT_KEEP_PLANS = 16
 # The default timeout must never fire on a sound library, even on a busy machine that compiles each plan's kernels.
 _TIMEOUT_SECONDS = 110
 _TIMEOUT_SECONDS_A_PLAN = 10
+_SECONDS_TO_REFUSE = 10  # an invalid plan. It stands in for the usual leeway
 _SLOWEST_ELEMENTS_A_SECOND = 2**15
 # What a plan can take on an idle machine. The emulator runs a C++ compiler for each of its kernels.
 _USUAL_SECONDS_A_PLAN, _EMULATED_SECONDS_A_PLAN = 1, 10
@@ -70,7 +71,10 @@ class Settings:
     def timeout_for(self, cases: Sequence[Case]) -> float | None:
         if self.case_timeout is not None:
             return self.case_timeout or None
-        return None if self.backend.launcher else _TIMEOUT_SECONDS + _seconds_for(cases, _TIMEOUT_SECONDS_A_PLAN)
+        if self.backend.launcher:
+            return None
+        leeway = _SECONDS_TO_REFUSE if all(case.variant("invalid") for case in cases) else _TIMEOUT_SECONDS
+        return leeway + _seconds_for(cases, _TIMEOUT_SECONDS_A_PLAN)
 
     def suggests_hang(self, cases: Sequence[Case], seconds: float) -> bool:
         """Whether a library that was still busy after so long had over half of the run, and more than size explains."""

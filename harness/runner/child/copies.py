@@ -63,6 +63,9 @@ class Copies:
             earlier.close()
             _provoke_error(plan)
             return plan
+        if argument := case.variant("invalid"):
+            _demand_refusal(backend, case, argument)
+            return backend.plan(case.without("invalid"))
         return backend.plan(case)
 
     def _for_each(self, action: Callable[[int], R]) -> list[R]:
@@ -134,3 +137,13 @@ def _provoke_error(plan: Any) -> None:
             plan.provoke_error()
         else:
             plan.execute([], [])
+
+
+def _demand_refusal(backend: Any, case: Case, argument: str) -> None:
+    try:
+        plan = backend.plan(case)
+    except Exception:
+        return
+    plan.close()
+    what = "a null pointer for its lengths" if argument == "pointer" else f"a {argument} of 0"
+    raise LibraryError(f"a plan with {what} was accepted")

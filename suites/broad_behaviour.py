@@ -1,0 +1,79 @@
+"""The checks that go beyond one plan on noise, over the same breadth of problems as the layouts."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from harness.cases.case import Kind, Shape
+from harness.cases.design import Row
+from harness.cases.scenario import Scenario
+from harness.cases.suite import Suite
+from harness.cases.variants import VARIANTS
+from suites._broad import WHEELS, broad_suite, octaves, problem, with_variants
+
+LEAK_PLANS = 96
+SEVERAL = [(3,) if batches == (1,) else batches for batches in WHEELS["batch"]]
+
+
+def varied(
+    name: str, purpose: str, rows: int, forms: Sequence[Mapping[str, str]], most_bits: int = 19, **wheels: Any
+) -> Suite:
+    def scenario(row: Row, shape: Shape) -> Scenario:
+        return with_variants(problem(row, shape, most_elements=2**most_bits), row["form"])
+
+    return broad_suite(name, purpose, rows, scenario, form=[forms[slot % len(forms)] for slot in range(17)], **wheels)
+
+
+def each(key: str, *values: str) -> list[dict[str, str]]:
+    return [{key: value} for value in values or VARIANTS[key].values if value != VARIANTS[key].default]
+
+
+def array_call(row: Row, shape: Shape) -> Scenario:
+    form: dict[str, str] = {}
+    for key in ("axes", "batchaxis", "norm", "size", "out"):
+        form |= row.any_of([{}, *each(key)])
+    return with_variants(problem(row, shape), form or {"norm": "ortho"})
+
+
+SUITES = [
+    varied(
+        "broad_threads",
+        "State that host threads share, on any path",
+        1400,
+        [{"threads": "3"}, {"threads": "3", "plans": "shared"}],
+        most_bits=18,
+    ),
+    varied("broad_streams", "Work on the wrong stream, on any path", 1100, [{"streams": "2"}], most_bits=18),
+    varied(
+        "broad_reuse",
+        "Kept buffers, state after a refusal, and the order of destruction, on any path",
+        2600,
+        [*each("reuse"), *each("reuse"), {"survivor": "first"}, {"survivor": "last"}],
+        most_bits=18,
+    ),
+    varied(
+        "broad_batches",
+        "Entries that affect each other, on any path",
+        1600,
+        each("probe", "huge", "twins", "nan", "alone", "huge", "twins"),
+        batch=SEVERAL,
+    ),
+    varied(
+        "broad_edges",
+        "Imaginary DC and Nyquist parts, on any path",
+        500,
+        each("edges"),
+        rank=(1,),
+        kind=(Kind.REAL_INVERSE,),
+    ),
+    varied("broad_signals", "Errors that noise hides, on any path", 1000, [*each("signal"), *each("signal", "tiny")]),
+    varied(
+        "broad_leaks",
+        "Memory that a destroyed plan keeps, on any path",
+        500,
+        [{"leak": str(LEAK_PLANS)}],
+        most_bits=21,
+        batch=[range(LEAK_PLANS, LEAK_PLANS + 4)],
+        octave=octaves(13),
+    ),
+    broad_suite("broad_array_calls", "Wrappers that mistake an axis, a norm, a size or out=", 1500, array_call),
+]

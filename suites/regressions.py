@@ -1,0 +1,68 @@
+"""The smallest case of each bug in docs/findings.md, and the cases that differ from it in one thing.
+
+Invalid plans that are not refused stay in `invalid_plans`, since each hang costs a timeout.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from harness.cases.case import Shape
+from harness.cases.scenario import Scenario
+from harness.cases.suite import Suite
+from harness.cases.tokens import read_scenario
+from harness.fuzz.neighbours import contrasts
+
+ROCFFT = [
+    "real_forward_len_2_single_op_batch_2_idist_3",
+    "complex_forward_len_8_23_4_single_op_batch_2_istride_4_32_1_CI",
+    "real_inverse_len_16_double_op_batch_4_ofield_brick_lower_0_0_upper_4_8_stride_8_1_dev_0"
+    "_brick_lower_0_8_upper_4_16_stride_8_1_dev_1",
+    "complex_forward_len_2_double_op_batch_1_ioffset_1",
+    "complex_forward_len_2053_double_ip_batch_3_istride_3_CI_ostride_3_CI_idist_1_odist_1",
+    "complex_forward_len_8_8_single_op_batch_1+real_forward_len_8_16_single_op_batch_1",
+    "real_inverse_len_8_23_4_single_ip_batch_2_istride_138_3_1_HI_ostride_276_6_1_R_idist_69_odist_138",
+    "complex_forward_len_863_half_op_batch_1",
+    "complex_inverse_len_10000_half_op_batch_2_istride_1_CP_ostride_2_CI_idist_10000_odist_1",
+    "real_forward_len_486_double_op_batch_2_istride_2_R_ostride_1_HI_idist_1_odist_244",
+    "complex_forward_len_52_64_single_op_batch_2_odist_3329",
+    "real_forward_len_2_2_38_single_op_batch_1_istride_38_76_1_R",
+    "real_forward_len_1_2_single_op_batch_2_istride_1_1_R_ostride_1_1_HI_idist_2_odist_2",
+    "complex_forward_len_4_4_4_single_op_batch_2_ostride_4_16_1_CI_odist_64",
+    "complex_forward_len_5_4_8_double_ip_batch_1_istride_40_10_1_CI_ostride_40_10_1_CI_idist_206_odist_206",
+    "real_inverse_len_46_single_ip_batch_1",
+    "real_inverse_len_16_double_op_batch_1_ifield_brick_lower_0_0_upper_1_4_stride_4_1_dev_0"
+    "_brick_lower_0_4_upper_1_9_stride_5_1_dev_1",
+]
+OTHERS = [
+    "real_forward_len_1_half_op_batch_2_istride_1_R_ostride_2_HI_idist_1_odist_1",
+    "real_forward_len_33_single_op_batch_3_istride_1_R_ostride_1_HI_idist_33_odist_2147483648_check_ends",
+    "real_forward_len_64_single_op_batch_1_istride_68174085_R_ostride_1_HI_idist_4363141440_odist_33_check_ends",
+    "real_forward_len_2_double_op_batch_2_ioffset_1",
+    "complex_forward_len_127_single_op_batch_24_leak_24",
+    "complex_forward_len_2_single_op_batch_4_istride_4_CI_idist_1_odist_3",
+    "complex_inverse_len_2_2_single_op_batch_1_out_given",
+]
+
+
+def with_neighbours(bug: Scenario) -> Iterator[Scenario]:
+    """A fix that is too narrow leaves one of them wrong. In a sequence, the victim is what varies."""
+    *before, victim = bug.cases
+    yield bug
+    for _, other in contrasts(victim):
+        if other.has_offsets:  # the bug's own case is enough to show that rocFFT's API ignores them
+            other = other.with_variant("offsets", "pointer")
+        yield Scenario((*before, other))
+
+
+BUGS: dict[Shape, list[Scenario]] = defaultdict(list)
+for bug in map(read_scenario, ROCFFT + OTHERS):
+    BUGS[bug.cases[-1].lengths].append(bug)
+
+
+def of_shape(shape: Shape) -> Iterator[Scenario]:
+    return (scenario for bug in BUGS[shape] for scenario in with_neighbours(bug))
+
+
+SUITES = [
+    Suite("regressions", "Each confirmed bug, and its neighbours", list(BUGS), of_shape, mixes_shapes=True, since=2)
+]
