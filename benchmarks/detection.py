@@ -18,7 +18,7 @@ from benchmarks.real_programs import RealProgram
 from harness.cases.selection import Criteria, Selected, select
 from harness.cases.suite import REVISION
 from harness.cases.tokens import read_case
-from harness.fuzz.search import generate
+from harness.fuzz.examples import generate
 from harness.runner.runner import Runner
 from harness.runner.settings import BackendChoice, Settings
 

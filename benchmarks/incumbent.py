@@ -27,6 +27,7 @@ from harness.cases.catalog import CHECKSTRIDE, MANUAL
 from harness.cases.patterns import gtest_id
 from harness.cases.sampling import roll
 from harness.cases.selection import Criteria, Selected, select
+from harness.cases.suite import FIRST_REVISION
 from harness.cases.tokens import read_case, read_scenario
 from harness.checks.finding import Check
 from harness.checks.limits import ROCFFT_TEST_EPSILONS
@@ -72,12 +73,20 @@ def _is_plain(token: str) -> bool:
     return not (others or case.variants or case.callbacks) and case.scale in (1, TOKEN_SCALE)
 
 
+def _plain_cases() -> Iterator[Selected]:
+    """Revision 1 is mostly rocfft-test's own suites. rocFFT ignores offsets, so a few of those are enough."""
+    cases = select(Criteria("smoke", revision=FIRST_REVISION)).cases
+    of_offsets = [case for case in cases if case.suite == "adhoc_offset"]
+    kept = {of_offsets[len(of_offsets) * part // 4] for part in range(4)}
+    for case in cases:
+        if _is_plain(case.token) and (case in kept or not read_case(case.token).has_offsets):
+            yield case
+
+
 def verdicts(rocm: str) -> None:
     theirs, pairs, misses = RealProgram("rocfft", rocm), Counter[tuple[bool, bool]](), 0
     with _runner(rocm) as runner:
-        for case in select(Criteria("smoke")).cases:
-            if not _is_plain(case.token):
-                continue
+        for case in _plain_cases():
             result, model_fails = run_with_model(runner, case)
             if not result.status.was_executed:
                 continue

@@ -37,7 +37,7 @@ def test_the_example_strategy_passes(cli):
 def test_the_rocfft_findings_are_true(rocm):
     section = (DOCS / "findings.md").read_text().partition("## Other")[0]
     seen_in = dict(re.findall(r"^\| `(\S+)` \|[^|]+\|([^|]+)\|", section, re.MULTILINE))
-    assert len(seen_in) == 16
+    assert len(seen_in) == 17
     with running("rocfft", emulator=True, rocm=rocm, keep_plans=0) as run:
         failing = {token for token in seen_in if run(read_scenario(token).token).status.blames_library}
     if rocm == "latest":  # the page says nothing of it, but what was fixed should stay so
@@ -55,7 +55,7 @@ def test_the_example_table_of_options_works(cli):
 def test_the_shipped_and_the_example_known_failures_read(tmp_path):
     (tmp_path / "example.txt").write_text(re.search(r"```text\n(.*?)```", (DOCS / "ci.md").read_text(), re.S)[1])
     files = [tmp_path / "example.txt", *(ROOT / "known_failures").iterdir()]
-    assert len(files) == 7
+    assert len(files) == 8
     assert all(read_known_file(str(file)).entries for file in files)
 
 
@@ -74,7 +74,7 @@ SHORTCUTS = {
     r"-n \d+": "-n 1",
     r"--rocm 7\.2": f"--rocm {CURRENT_ROCM}",
     r"fuzz (.*)--max-time \d+": r"fuzz \1--max-examples 5",
-    r"order hunt": "order hunt --max-elements 32",
+    r"order hunt": "order hunt --max-elements 32 --max-time 10",
     r"\bTOKEN\b": "complex_forward_len_8_single_op_batch_1",
 }
 SMALL = '[tool.fftcheck]\nsuite = ["prime_1D"]\nmax-elements = 17\n'

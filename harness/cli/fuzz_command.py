@@ -6,9 +6,10 @@ import math
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from harness.cli.parsing import Parser, say
-from harness.options.declared import REPORT, SEED, Group, Offer
+from harness.options.declared import KNOWN_FAILURES, REPORT, SEED, WRITE_KNOWN_FAILURES, Group, Offer
 from harness.options.request import read_request
 from harness.options.sources import read_choices
 from harness.options.values import AMOUNT, COUNT
@@ -16,7 +17,7 @@ from harness.paths import cache_folder
 from harness.report.summary import ending
 from harness.results.result import Status
 
-_OFFER = Offer((Group.BACKEND,), singles=(REPORT, SEED))
+_OFFER = Offer((Group.BACKEND,), singles=(REPORT, SEED, KNOWN_FAILURES, WRITE_KNOWN_FAILURES))
 _DEFAULT_EXAMPLES = 1000
 
 
@@ -30,20 +31,19 @@ def main(arguments: Sequence[str]) -> int:
     add("--max-examples", metavar="N", type=COUNT, help=f"default {_DEFAULT_EXAMPLES}, unless --max-time is given")
     add("--max-time", metavar="SECONDS", type=AMOUNT, help="for searching and shrinking together")
     add("--max-elements", metavar="N", type=COUNT, default=1 << 14, help="of one problem")
+    add("-n", dest="children", metavar="N", type=COUNT, default=1, help="children at a time")
+    add("--corpus", metavar="DIR", type=Path, help="keep the finds here, and go on from earlier searches")
     flags = parser.parse_args(arguments)
 
     request = read_request(read_choices(vars(flags), _OFFER))
     request = replace(request, max_time=flags.max_time or None)
-    report = fuzz(
-        request, flags.max_examples or (math.inf if flags.max_time else _DEFAULT_EXAMPLES), flags.max_elements
-    )
+    max_examples = flags.max_examples or (math.inf if flags.max_time else _DEFAULT_EXAMPLES)
+    report = fuzz(request, max_examples, flags.max_elements, flags.children, flags.corpus)
 
     examples = report.fuzz.examples if report.fuzz else {}
     failed = sum(count for word, count in examples.items() if Status(word).fails_run)
-    say(
-        [
-            f"{sum(examples.values()):,} examples, of which {failed:,} failed; {len(report.cases)} distinct",
-            *ending(report),
-        ]
-    )
+    tally = f"{sum(examples.values()):,} examples, of which {failed:,} failed; {len(report.cases)} distinct"
+    if known := examples.get(Status.XFAILED):
+        tally += f". {known:,} more failed like a known failure, and have all of its traits"
+    say([tally, *ending(report)])
     return report.outcome

@@ -16,7 +16,7 @@ from harness.journal.recording import Recording, read_recording
 from harness.options.declared import KEEP_PLANS, KEYWORD, REPORT, Group, Offer
 from harness.options.request import Request, read_request
 from harness.options.sources import read_choices
-from harness.options.values import COUNT
+from harness.options.values import COUNT, number
 from harness.order.foreign import ForeignSuite
 from harness.order.minimize import victims_of
 from harness.report.commands import Commands
@@ -48,6 +48,8 @@ def _parser() -> Parser:
 
     add = action("hunt", _hunt, Offer((Group.BACKEND,), (Group.SELECTION,), (KEYWORD, REPORT)))
     add("-n", dest="children", metavar="N", type=COUNT, default=1, help="children at a time")
+    budget = f"for the default selection {hunting.DEFAULT_SECONDS}, and for any other no limit"
+    add("--max-time", metavar="SECONDS", type=number(float, 1), help=budget)
     add("--max-findings", metavar="N", type=COUNT, default=8, help="to minimise (default 8)")
 
     add = action("record", _record, Offer((), singles=(REPORT,)))
@@ -84,7 +86,7 @@ def _add_journal(add: Add) -> Add:
 
 def _hunt(flags: Namespace, request: Request) -> int:
     """Look for cases whose result or bits depend on other cases."""
-    report = hunting.hunt(request, flags.children, flags.max_findings)
+    report = hunting.hunt(replace(request, max_time=flags.max_time), flags.children, flags.max_findings)
     *lines, last = summary(report)
     say([*lines, plural(len(report.order_findings), "order finding"), last])
     return report.outcome

@@ -6,10 +6,12 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
+from harness.cases.arrangement import Arrangement, arranged
 from harness.cases.case import Case, Kind, Precision
 from harness.cases.features import largest_prime_factor
 from harness.cases.validity import why_invalid
-from harness.fuzz.arrangement import Arrangement, arranged
+
+IF_DOUBLE, IF_IN_PLACE = "the precision is double", "it is in place"
 
 
 def complexity(case: Case) -> tuple[int, ...]:
@@ -44,9 +46,9 @@ def contrasts(case: Case) -> Iterator[tuple[str, Case]]:
             changed = replace(case, input=other) if side == "i" else replace(case, output=other)
             changes.append((f"{side}dist is {'odd' if other.distance % 2 else 'even'} ({other.distance})", changed))
     if case.precision is Precision.SINGLE:
-        changes.append(("the precision is double", replace(case, precision=Precision.DOUBLE)))
+        changes.append((IF_DOUBLE, replace(case, precision=Precision.DOUBLE)))
     if not case.in_place:
-        changes.append(("it is in place", _with(case, in_place=True)))
+        changes.append((IF_IN_PLACE, _with(case, in_place=True)))
     return ((words, other) for words, other in changes if other != case and not why_invalid(other))
 
 
@@ -98,7 +100,8 @@ def _smaller_lengths(length: int) -> list[int]:
 
 def _plainer(case: Case) -> Iterator[tuple[str, Case]]:
     for key, _ in case.variants:
-        yield f"it has no `{key}`", case.without(key)
+        if not (key == "offsets" and case.has_offsets):  # in rocFFT's API they would meet another bug
+            yield f"it has no `{key}`", case.without(key)
     yield "it has no callbacks", replace(case, callbacks=None)
     yield "it has no scale", replace(case, scale=1.0)
     yield "the backend chooses the work area", replace(case, auto_allocation=None)

@@ -1,32 +1,26 @@
-"""Runs random problems and sequences, and shrinks the first failure of each sort.
+"""Runs random problems and sequences, and shrinks each failure that no earlier find explains.
 
 Hypothesis generates, but does not shrink: a failure may be a crash, and one run should find several bugs.
+Several threads may search at once, each with a child of its own. They share the examples and the finds.
 """
 
 from __future__ import annotations
 
 import itertools
+import threading
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-import hypothesis
-from hypothesis.stateful import run_state_machine_as_test
-
-from harness.cases.case import Case
-from harness.cases.features import features
-from harness.cases.scenario import Scenario
 from harness.cases.selection import Selected
-from harness.fuzz.sequences import plan_machine
+from harness.fuzz.corpus import Corpus
+from harness.fuzz.examples import generate
 from harness.fuzz.shrink import shrink
-from harness.fuzz.strategies import cases
-from harness.order.variety import varied_first
+from harness.fuzz.traits import Bug
 from harness.results.result import Result, Status
 from harness.runner.settings import Settings
 
 SUITE = "fuzz"
-_CASES_A_ROUND, _SEQUENCES_A_ROUND = 90, 10
-_OVERSAMPLING = 4  # Hypothesis draws runs of near twins, and an example costs far less to draw than to run
 
 
 @dataclass(frozen=True)
@@ -37,68 +31,71 @@ class Bounds:
 
 
 class Fuzzer:
-    def __init__(self, settings: Settings, bounds: Bounds, announce: Callable[[Result], None]) -> None:
-        self._settings, self._bounds, self._announce = settings, bounds, announce
-        self._finds: dict[Hashable, Result] = {}  # by sort
+    def __init__(
+        self,
+        settings: Settings,
+        bounds: Bounds,
+        announce: Callable[[Result], None],
+        is_known: Callable[[Result], bool],
+        corpus: Corpus | None = None,
+    ) -> None:
+        self._settings, self._bounds, self._corpus = settings, bounds, corpus
+        self._announce, self._is_known = announce, is_known
+        self._lock, self._examples = threading.Lock(), self._all_examples()
+        self._bugs: list[Bug] = []  # a failure stands here while it is shrunk too, since that may never end
         self.tried: Counter[Status] = Counter()
 
     @property
     def finds(self) -> list[Result]:
-        """Failures of two sorts may shrink to one case."""
-        return list({find.token: find for find in self._finds.values()}.values())
+        return list({bug.result.token: bug.result for bug in tuple(self._bugs) if not bug.is_known}.values())
 
     def search(self, run: Callable[[Selected], Result], must_stop: Callable[[], bool]) -> None:
-        for number in itertools.count():
+        while not must_stop():
+            with self._lock:
+                token = next(self._examples, None)
+            if token is None:
+                return
+            result = run(Selected(SUITE, token))
+            with self._lock:
+                new = self._take_note(result)
+            if new:
+                self._settle(new, shrink(result, self._settings) if result.status.blames_library else result)
+
+    def _all_examples(self) -> Iterator[str]:
+        earlier_finds = list(self._corpus.tokens) if self._corpus else []
+        most = None if self._bounds.examples == float("inf") else int(self._bounds.examples)
+        return itertools.chain(earlier_finds, itertools.islice(self._generated(), most))
+
+    def _generated(self) -> Iterator[str]:
+        for number in itertools.count(self._corpus.first_round if self._corpus else 0):
+            if self._corpus:  # a round that was begun is not begun again, or short searches would never get on
+                self._corpus.note_rounds(number + 1)
             for scenario in generate(f"{self._bounds.seed} {number}", self._bounds.elements):
-                if self.tried.total() >= self._bounds.examples or must_stop():
-                    return
-                self._judge(scenario, run(Selected(SUITE, scenario.token)))
+                yield scenario.token
 
-    def _judge(self, scenario: Scenario, result: Result) -> None:
-        self.tried[result.status] += 1
-        if not result.status.fails_run or (sort := _sort_of(scenario, result)) in self._finds:
-            return
-        earlier = {find.token for find in self._finds.values()}
-        self._finds[sort] = result  # before it is shrunk, which may never end
-        if result.status.blames_library:
-            self._finds[sort] = result = shrink(result, self._settings)
-        if result.token not in earlier:
-            self._announce(result)
+    def _take_note(self, result: Result) -> Bug | None:
+        """Returns a new bug, if nothing explains this result yet."""
+        bug = next((bug for bug in self._bugs if bug.explains(result)), None) if result.status.fails_run else None
+        is_known = result.status.blames_library and (bool(bug and bug.is_known) or self._is_known(result))
+        self.tried[Status.XFAILED if is_known else result.status] += 1
+        if is_known or bug or not result.status.fails_run:
+            return None
+        self._bugs.append(Bug.of(result))
+        return self._bugs[-1]
 
+    def _settle(self, unshrunk: Bug, smallest: Result) -> None:
+        with self._lock:
+            others = [bug for bug in self._bugs if bug is not unshrunk]
+            earlier = next((bug for bug in others if bug.result.shrinking and bug.explains(smallest)), None)
+            bug = earlier or Bug.of(smallest)
+            bug.widen_to(unshrunk.result)
+            bug.is_known |= not earlier and smallest.status.blames_library and self._is_known(smallest)
+            self._bugs = others if earlier else [*others, bug]
 
-def _sort_of(scenario: Scenario, result: Result) -> Hashable:
-    """Failures of one sort are taken for one bug. Too fine a sort costs time; too coarse a one hides a bug."""
-    case = scenario.cases[-1]
-    has_offsets = any(case.input.offsets + case.output.offsets)
-    described = features(case)
-    traits = (case.kind.is_real, described["real pitch"], len(case.lengths) > 1, case.precision == "half")
-    if has_offsets or scenario.is_closed:
-        return result.status, scenario.is_closed
-    return result.status, result.failed_checks[:1], *traits
-
-
-def _outline(scenario: Scenario) -> Hashable:
-    described = features(scenario.cases[0])
-    return tuple(described[name] for name in ("kind", "rank", "input layout", "output layout", "real pitch"))
-
-
-def generate(seed: str, max_elements: int) -> list[Scenario]:
-    """One round's examples, which depend on the seed alone."""
-    scenarios: list[Scenario] = []
-    configuration = hypothesis.settings(
-        database=None,
-        deadline=None,
-        derandomize=False,
-        phases=[hypothesis.Phase.generate],
-        suppress_health_check=list(hypothesis.HealthCheck),
-        max_examples=_OVERSAMPLING * _CASES_A_ROUND,
-    )
-
-    def keep(case: Case) -> None:
-        scenarios.append(Scenario((case,)))
-
-    hypothesis.seed(seed)(configuration(hypothesis.given(cases(max_elements))(keep)))()
-    scenarios[:] = varied_first(dict.fromkeys(scenarios), _outline)[:_CASES_A_ROUND]
-    stateful = hypothesis.settings(configuration, max_examples=_SEQUENCES_A_ROUND, stateful_step_count=8)
-    run_state_machine_as_test(hypothesis.seed(seed)(plan_machine(scenarios.append)), settings=stateful)
-    return list(dict.fromkeys(scenarios))
+            if bug.is_known:
+                self.tried -= Counter([unshrunk.result.status])
+                self.tried[Status.XFAILED] += 1
+            elif not earlier:
+                self._announce(smallest)
+                if self._corpus and smallest.status.blames_library:
+                    self._corpus.add_find(smallest.token)

@@ -8,10 +8,10 @@ from dataclasses import replace
 
 from hypothesis import strategies as st
 
+from harness.cases.arrangement import Arrangement, arranged
 from harness.cases.case import Case, Kind, Precision, Shape
 from harness.cases.defaults import make_case
 from harness.cases.features import largest_prime_factor
-from harness.fuzz.arrangement import Arrangement, arranged
 
 __all__ = ["cases", "lengths", "shapes"]
 

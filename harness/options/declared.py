@@ -58,6 +58,10 @@ def _factor(flag: str, cases: str) -> Option:
 
 
 NO_PROJECT = Option("--no-project-options", None, "ignore [tool.fftcheck] in pyproject.toml")
+KNOWN_FAILURES = Option("--known-failures", "FILE", "cases that are expected to fail", repeats=True)
+WRITE_KNOWN_FAILURES = Option(
+    "--write-known-failures", "FILE", "list this run's failures, or bring the list up to date"
+)
 EMULATOR = Option("--emulator", None, "run hipfft or rocfft on the CPU stand-in")
 ROCM = Option("--rocm", "6.1|6.4|7.2|latest|PREFIX", "the emulator's ROCm: a release (default 6.1), or your own folder")
 KEYWORD = Option("-k", "EXPRESSION", "as in pytest", alias="keyword")  # pytest's parser has its own
@@ -128,7 +132,7 @@ OPTIONS: dict[Group, tuple[Option, ...]] = {
     Group.OUTPUT: (
         VERBOSE,
         Option("--dump", "DIR", "write each case's arrays as .npy"),
-        Option("--known-failures", "FILE", "cases that are expected to fail", repeats=True),
+        KNOWN_FAILURES,
         REPORT,
         Option("--html", "FILE", "write the report as a page"),
     ),
@@ -137,7 +141,7 @@ OPTIONS: dict[Group, tuple[Option, ...]] = {
         Option("--journal", "DIR", "where the run is recorded (default: in the user's cache)"),
         Option("--resume", None, "go on with the last run of this command, or that of --journal"),
         Option("--max-time", "SECONDS", "end in time, with a share of every suite", number(float, 1)),
-        Option("--write-known-failures", "FILE", "list this run's failures, or bring the list up to date"),
+        WRITE_KNOWN_FAILURES,
         Option("--progress", "SECONDS", "between progress lines (default {default}); 0 is no progress", AMOUNT, 30),
         Option("--max-not-tested", "SHARE", "fail if more is unsupported or skipped", SHARE),
         Option("--triage-time", "SECONDS", "for rerunning failures alone (default {default}); 0 is none", AMOUNT, 30),

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+import time
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import msgspec
 
@@ -15,6 +17,7 @@ from harness.cases.scenario import JOINER
 from harness.cases.selection import Selected
 from harness.cases.tokens import read_case, read_scenario
 from harness.checks.finding import Check, Finding
+from harness.errors import TimeIsUp
 from harness.order.experiment import CaseExperiment
 from harness.order.parallel import map_in_threads
 from harness.order.rerunner import Rerunner, kept_alive
@@ -24,6 +27,8 @@ from harness.results.order_finding import OrderFinding, Verdict
 from harness.results.result import Result, Status
 from harness.runner.pool import Step
 from harness.runner.settings import Settings
+
+_SHARE_FOR_EXAMINING = 0.25
 
 
 @dataclass(frozen=True)
@@ -48,19 +53,36 @@ class Sighting:
 class Hunt:
     """First `observe`, which runs the rounds, and then `examine`. What was seen counts, even if it is cut short."""
 
-    def __init__(self, tokens: Sequence[str], settings: Settings, contract: Collection[str]) -> None:
+    def __init__(self, cases: Sequence[Selected], settings: Settings, contract: Collection[str]) -> None:
         self._settings, self._bits_may_vary = settings, Clause.BITS_MAY_VARY in contract
-        self.rounds = plan_rounds([read_scenario(token) for token in dict.fromkeys(tokens)])
+        suites = defaultdict(list)
+        for token, suite in {case.token: case.suite for case in cases}.items():
+            suites[suite].append(read_scenario(token))
+        self.rounds = plan_rounds(*suites.values())
+        self._planned = Counter(step.case.token for steps in self.rounds for step in steps)
         self._by_round: list[list[Sighting]] = [[] for _ in self.rounds]
 
     def observe(self) -> None:
-        map_in_threads(self._observe, range(len(self.rounds)), self._settings.workers)
+        """Under a deadline, it leaves some of the time for examining."""
+        settings = self._settings
+        if settings.ends_at is not None:
+            left = settings.ends_at - time.monotonic()
+            settings = replace(settings, ends_at=settings.ends_at - _SHARE_FOR_EXAMINING * left, half_of_run=left / 3)
+        with suppress(TimeIsUp):
+            map_in_threads(partial(self._observe, settings), range(len(self.rounds)), settings.workers)
 
-    def _observe(self, number: int) -> None:
-        steps, first = self.rounds[number], 0
-        for index, (result, child_was_replaced) in enumerate(Rerunner(self._settings).results(steps)):
-            self._by_round[number].append(Sighting(result, steps, first, index))
-            first = index + 1 if child_was_replaced else first
+    def _observe(self, settings: Settings, number: int) -> None:
+        steps, seen, first, since = self.rounds[number], self._by_round[number], 0, time.monotonic()
+        try:
+            for index, (result, child_was_replaced) in enumerate(Rerunner(settings).results(steps)):
+                seen.append(Sighting(result, steps, first, index))
+                first, since = index + 1 if child_was_replaced else first, time.monotonic()
+        except TimeIsUp:
+            case, seconds = steps[len(seen)].case, time.monotonic() - since
+            if settings.suggests_hang([read_case(case.token)], seconds):
+                message = f"it may hang: it was still running after {seconds:.3g} s, when --max-time ran out"
+                seen.append(Sighting(Result(*case, Status.TIMEOUT, message), steps, first, len(seen)))
+            raise
 
     @cached_property
     def _sightings(self) -> dict[str, list[Sighting]]:
@@ -76,11 +98,12 @@ class Hunt:
         return {token: seen for token, seen in self._sightings.items() if _is_suspect(seen, self._compares_bits(token))}
 
     def result_of(self, case: Selected) -> Result | None:
-        """The worst that any of a scenario's cases did, in any order. None if one was never reached."""
+        """The worst that any of a scenario's cases did, in any order. None if it has not been in every order."""
         tokens = case.token.split(JOINER)
         results = [self._worst_of(token) for token in reversed(tokens) if token in self._sightings]
         worst = max(results, key=lambda result: (result.status.fails_run, result.status.is_untested), default=None)
-        if not worst or (len(results) < len(tokens) and not worst.status.fails_run):
+        is_whole = all(len(self._sightings.get(token, ())) == self._planned[token] for token in tokens)
+        if not worst or not (is_whole or worst.status.fails_run):
             return None
         return msgspec.structs.replace(worst, suite=case.suite, token=case.token)
 

@@ -16,6 +16,9 @@ from harness.runner.pool import Step
 
 Round = list[Step]
 
+# A chain and its reverse lie in neighbouring rounds. Short rounds let a hunt that runs out of time finish both.
+_MOST_STEPS = 128
+
 
 def families(scenario: Scenario) -> set[Shape]:
     """Cases that share one of these may share a cache entry. A real transform of 2N holds a complex one of N."""
@@ -27,9 +30,11 @@ def families(scenario: Scenario) -> set[Shape]:
     return keys
 
 
-def plan_rounds(scenarios: Sequence[Scenario]) -> list[Round]:
-    chains = [scenario for scenario in scenarios if scenario.is_closed]
-    return _chain_rounds(chains) + _group_rounds([scenario for scenario in scenarios if not scenario.is_closed])
+def plan_rounds(*suites: Sequence[Scenario]) -> list[Round]:
+    """The chains of one suite after another, and then all single cases together."""
+    chains = [_chain_rounds([scenario for scenario in suite if scenario.is_closed]) for suite in suites]
+    singles = [scenario for suite in suites for scenario in suite if not scenario.is_closed]
+    return [steps for rounds in chains for steps in rounds] + _group_rounds(singles)
 
 
 def _chain_rounds(chains: Sequence[Scenario]) -> list[Round]:
@@ -38,7 +43,7 @@ def _chain_rounds(chains: Sequence[Scenario]) -> list[Round]:
     rounds: list[tuple[set[Shape], Round]] = []
     for chain in both_ways:
         keys = families(chain)
-        place = next((place for place in rounds if place[0].isdisjoint(keys)), None)
+        place = next((place for place in rounds if len(place[1]) < _MOST_STEPS and place[0].isdisjoint(keys)), None)
         if place is None:
             rounds.append(place := (set(), []))
         taken, steps = place

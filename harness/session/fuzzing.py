@@ -3,38 +3,53 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from pathlib import Path
 
 from harness.errors import UsageError
+from harness.fuzz.corpus import Corpus
 from harness.fuzz.search import Bounds, Fuzzer
 from harness.journal.run_events import Account
 from harness.options.request import Request
+from harness.order.parallel import map_in_threads
 from harness.report.failures import describe_shrunk
 from harness.report.model import Report
+from harness.report.wording import plural
 from harness.results.result import Result
 from harness.results.searches import Fuzzing
 from harness.session.agenda import Agenda
 from harness.session.whole_run import open_session
 
 
-def fuzz(request: Request, max_examples: float, max_elements: int) -> Report:
+def fuzz(request: Request, max_examples: float, max_elements: int, children: int, folder: Path | None) -> Report:
     if request.settings.backend.in_process:
         raise UsageError("fuzzing must survive crashes, so it does not go with --in-process")
     seed = request.criteria.seed
-    request = replace(request, settings=replace(request.settings, keep_plans=0))  # a find must stand on its own
+    settings = replace(request.settings, keep_plans=0, workers=children)  # a find must stand on its own
+    request, corpus = replace(request, settings=settings), Corpus(folder, seed) if folder else None
 
     with open_session(request, Agenda(f"fuzzing with seed {seed}")) as session:
 
         def announce(find: Result) -> None:
             session.console.say_all(describe_shrunk(find, session.commands))
 
-        fuzzer = Fuzzer(session.settings, Bounds(seed, max_examples, max_elements), announce)
+        def search_beside_others(name: str) -> None:
+            with session.another_worker(name) as run:
+                fuzzer.search(run, lambda: session.must_stop)
+
+        if corpus and corpus.first_round:
+            session.console.say(f"going on from {folder}, which has {plural(len(corpus.tokens), 'find')}")
+        bounds = Bounds(seed, max_examples, max_elements)
+        fuzzer = Fuzzer(session.settings, bounds, announce, session.judge.knows_bug_of, corpus)
         try:
-            fuzzer.search(session.run_here, lambda: session.must_stop)
+            if children == 1:
+                fuzzer.search(session.run_here, lambda: session.must_stop)
+            else:
+                session.backend.close()
+                map_in_threads(search_beside_others, [f"gw{number}" for number in range(children)], children)
         finally:
-            for find in fuzzer.finds:
+            finds = fuzzer.finds
+            for find in finds:
                 session.add(session.judge.inspector.explained(find))
-            examples = {str(status): count for status, count in fuzzer.tried.items()}
-            session.journal.write(
-                Account(fuzz=Fuzzing(examples, {find.token: find.passes_if for find in fuzzer.finds}))
-            )
+            examples = {str(status): count for status, count in fuzzer.tried.copy().items()}
+            session.journal.write(Account(fuzz=Fuzzing(examples, {find.token: find.passes_if for find in finds})))
     return session.report

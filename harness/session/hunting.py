@@ -2,42 +2,70 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from harness.cases.selection import select
-from harness.errors import UsageError
+from harness.cases.catalog import catalog
+from harness.cases.selection import Selected, select
+from harness.cases.tokens import read_scenario
+from harness.errors import TimeIsUp, UsageError
 from harness.options.request import Request
+from harness.order.coverage import describe_coverage
 from harness.order.hunt import Hunt
 from harness.report.model import Report
 from harness.report.wording import plural
+from harness.results.result import Result, Status
 from harness.session.agenda import Agenda
+from harness.session.session import Session
 from harness.session.whole_run import open_session
 
-_DEFAULT_SUITE = "cache_poisoning"
+_DEFAULT_SUITES = ("cache_poisoning", "broad_caches")  # the few classic pairs come first
+DEFAULT_SECONDS = 300  # for those. Another selection has no limit, unless it is given one
 
 
 def hunt(request: Request, children: int, max_findings: int) -> Report:
     if request.settings.backend.in_process:
         raise UsageError("a hunt needs fresh children, so it does not go with --in-process")
-    criteria = request.criteria if request.criteria.is_narrowed else replace(request.criteria, suites=(_DEFAULT_SUITE,))
-    request = replace(request, criteria=criteria, settings=replace(request.settings, workers=children))
-    selection = select(criteria)
+    if not request.criteria.is_narrowed:
+        suites = tuple(name for name in _DEFAULT_SUITES if name in catalog().at(request.criteria.revision))
+        criteria = replace(request.criteria, suites=suites)
+        request = replace(request, criteria=criteria, max_time=request.max_time or DEFAULT_SECONDS)
+    request = replace(request, settings=replace(request.settings, workers=children))
+    selection = select(request.criteria)
+    cases = sorted(selection.cases, key=lambda case: case.suite == _DEFAULT_SUITES[-1])
 
     agenda = Agenda(f"hunting among {plural(len(selection.cases), 'case')}", lambda _: selection)
     with open_session(request, agenda) as session:
         assert session.identity
         session.backend.close()  # every round has a fresh child
         say = session.console.say
-        search = Hunt([case.token for case in selection.cases], session.settings, session.identity.contract)
-        say(f"{sum(map(len, search.rounds)):,} executions in {len(search.rounds):,} fresh children")
+        search = Hunt(cases, session.settings, session.identity.contract)
+        budget = f", for up to {request.max_time:g} s" if request.max_time else ""
+        say(f"{sum(map(len, search.rounds)):,} executions in {len(search.rounds):,} fresh children{budget}")
         try:
             search.observe()
         finally:
-            for result in filter(None, map(search.result_of, selection.cases)):
+            for result in filter(None, map(search.result_of, cases)):
                 session.add(session.judge.inspector.explained(result))
+        _account_for_the_rest(session, cases)
 
         say(f"{len(search.suspects):,} cases failed or varied")
-        findings = [session.add_finding(finding) for finding in search.examine(max_findings)]
-        if left := len(search.suspects) - len(findings):
-            session.warn(f"{left:,} more failed or varied, and were not minimised; see --max-findings")
+        examined = 0
+        with suppress(TimeIsUp):
+            for finding in search.examine(max_findings):
+                session.add_finding(finding)
+                examined += 1
+        if left := len(search.suspects) - examined:
+            option = "--max-time" if session.settings.is_out_of_time else "--max-findings"
+            session.warn(f"{left:,} more failed or varied, and were not minimised; see {option}")
     return session.report
+
+
+def _account_for_the_rest(session: Session, cases: Sequence[Selected]) -> None:
+    executed = (read_scenario(result.token) for result in session.results if result.status.was_executed)
+    session.console.say_all(describe_coverage(executed))
+    done = {result.selected for result in session.results}
+    for case in cases:
+        if case not in done:
+            session.add(Result(*case, Status.DEFERRED, "--max-time ran out before it had been in every order"))

@@ -10,9 +10,11 @@ from contextlib import ExitStack, closing
 from msgspec.structs import replace
 
 from harness.backends.identity import Identity
+from harness.cases.scenario import JOINER
 from harness.diagnose.known.judging import KnownFailures
 from harness.diagnose.known.parsing import KnownFile
 from harness.errors import UsageError
+from harness.fuzz.traits import traits_of
 from harness.journal.journal import Journal
 from harness.journal.run_events import Caveat, KnownHang, Mishap
 from harness.journal.worker_events import Trouble
@@ -123,6 +125,17 @@ class Judge:
             timeout = Result(stall.suite, stall.token, Status.TIMEOUT)
             if stall.token and self._known and (listing := self._known.listing_for(timeout)) and listing.excuses:
                 self._journal.write(KnownHang(stall.token))
+
+    def knows_bug_of(self, failure: Result) -> bool:
+        """For a random case, which no file lists: it is excused, or has every trait of a token that would be."""
+        if not self._known:
+            return False
+        if (listing := self._known.listing_for(failure)) and listing.excuses:
+            return True
+        if JOINER in failure.token:  # all sequences have the same traits
+            return False
+        traits = traits_of(failure.token)
+        return any(traits >= traits_of(token) for token in self._known.tokens_excusing(failure))
 
     def idle_patterns(self) -> list[str]:
         return list(self._known.idle_patterns()) if self._known else []

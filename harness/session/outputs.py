@@ -36,7 +36,8 @@ def write_outputs(outputs: Outputs, journal: Journal) -> Report:
 
     def write_known_failures(path: Path, report: Report) -> None:
         assert report.backend
-        update_known_failures(path, list(journal.history.results.values()), report.findings, report.backend)
+        results = [*journal.history.results.values(), *journal.history.unselected_results]  # the latter are fuzz's
+        update_known_failures(path, results, report.findings, report.backend)
 
     writers: dict[Path, Callable[[Path, Report], None]] = {
         path: write

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import threading
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 from msgspec.structs import replace
@@ -68,6 +69,7 @@ class Session:
         self.pytest_exit_code = ExitCode.OK
         self._worker: Worker | None = None
         self._saw_shutdown = True
+        self._lock, self._stopped_worker = threading.Lock(), False  # for `another_worker`
 
     # The beginning
 
@@ -137,7 +139,8 @@ class Session:
 
     @property
     def must_stop(self) -> bool:
-        return self.settings.is_out_of_time or self.is_interrupted or bool(self._worker and self._worker.reason_to_stop)
+        cannot_go_on = self._stopped_worker or bool(self._worker and self._worker.reason_to_stop)
+        return self.settings.is_out_of_time or self.is_interrupted or cannot_go_on
 
     def run_here(self, case: Selected) -> Result:
         """In this process. The result is not yet one of the run's: `add` makes it so."""
@@ -146,6 +149,24 @@ class Session:
             if self.backend.runner:
                 self._worker.adopt(self.backend.runner)
         return self.receive(self._worker.run(case))
+
+    @contextmanager
+    def another_worker(self, name: str) -> Iterator[Callable[[Selected], Result]]:
+        """Like `run_here`, for a thread of this process. Its child lives no longer than that thread."""
+        worker = Worker(self.assignment(), name)
+
+        def run(case: Selected) -> Result:
+            delivery = worker.run(case)
+            with self._lock:
+                self._stopped_worker |= bool(worker.reason_to_stop)
+                return self.receive(delivery)
+
+        try:
+            yield run
+        finally:
+            farewell = worker.finish(gracefully=not self.is_interrupted)
+            with self._lock:
+                self.note_farewell(name, farewell)
 
     def receive(self, delivery: Delivery) -> Result:
         if delivery.events:

@@ -1,12 +1,12 @@
 import pytest
 from hypothesis import given
 
+from harness.cases.arrangement import Arrangement, arranged
 from harness.cases.features import features
 from harness.cases.tokens import read_case, read_scenario
 from harness.cases.validity import why_invalid
-from harness.fuzz.arrangement import Arrangement, arranged
+from harness.fuzz.examples import generate
 from harness.fuzz.neighbours import complexity, simpler
-from harness.fuzz.search import generate
 from harness.fuzz.strategies import cases
 from support import SOUND, faulty, forward, full
 
@@ -26,6 +26,11 @@ def test_drawn_cases_are_valid_and_read_back(case):
 @given(cases(max_elements=2000))
 def test_simpler_cases_are_valid_and_simpler(case):
     assert all(read_case(other.token) == other and complexity(other) < complexity(case) for other in simpler(case))
+
+
+def test_offsets_stay_in_the_pointers_until_they_are_gone():
+    case = read_case("complex_forward_len_4_single_op_batch_1_ioffset_2_offsets_pointer")
+    assert all(other.variant("offsets") for other in simpler(case) if other.has_offsets)
 
 
 def test_a_seed_gives_the_same_varied_examples():
@@ -52,7 +57,7 @@ def test_a_crash_is_survived_and_shrunk(cli):
 
 def test_an_order_bug_comes_out_as_a_short_sequence(cli):
     outcome = cli.reporting("fuzz", *faulty("wrong_beside_another_plan"), "--max-examples", 200)
-    assert [len(read_scenario(token).cases) for token in outcome.statuses] == [2]
+    assert [token.count("+") for token in outcome.statuses if "+" in token] == [1]
     assert cli.shell(outcome.printed_command("case")).code == 1
 
 

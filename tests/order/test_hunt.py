@@ -2,11 +2,12 @@ import signal
 
 import pytest
 
+from benchmarks.faults.drawing import read_fault
 from harness.cases.selection import Criteria, select
 from harness.cases.tokens import read_case, read_scenario
 from harness.order.rounds import families, plan_rounds
 from plugins.caching import FIELDS
-from support import SCRIPTED, forward, tokens
+from support import SCRIPTED, faulty, forward, tokens
 
 PAIRS = [read_scenario(case.token) for case in select(Criteria(suites=("cache_poisoning",))).cases]
 OMITTED = [name for name in FIELDS if name not in ("lengths", "rest", "domain")]
@@ -28,7 +29,7 @@ def test_a_key_that_leaves_out_one_field_is_found(cli, field):
 
 
 def test_a_sound_cache_raises_nothing(cli):
-    outcome = cli.reporting("order", "hunt", "--backend", "plugins.caching:PlanCache", "-n", 2)
+    outcome = cli.reporting("order", "hunt", "--backend", "plugins.caching:PlanCache", "-n", 2, "--suite-revision", 1)
     assert (outcome.code, outcome.report["order_findings"]) == (0, [])
     assert outcome.report["counts"]["passed"] > 400
 
@@ -61,7 +62,7 @@ def test_varying_bits_fail_a_scenario_in_whichever_of_its_cases(cli):
 def test_an_interrupted_hunt_reports_what_it_has_seen(cli):
     cli.script({"execute 4": "wrong", "execute 6": "hang"})
     outcome = cli.stopped(signal.SIGTERM, "order", "hunt", *SCRIPTED, *tokens(*map(forward, (4, 5, 6))))
-    assert (outcome.code, list(outcome.statuses.values())) == (2, ["failed", "passed", "not_run"])
+    assert (outcome.code, list(outcome.statuses.values())) == (2, ["failed", "not_run", "not_run"])
 
 
 def test_fftws_measure_changes_the_bits_of_a_later_estimate(cli):
@@ -71,3 +72,35 @@ def test_fftws_measure_changes_the_bits_of_a_later_estimate(cli):
     for found in outcome.report["order_findings"]:
         assert found["polluters"] == [f"{found['victim']}_effort_measure"]
         assert found["bits_only"]
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "K14 Plan-cache key too coarse; a key without direction; largest prime from 2053 to 262144",
+        "K14 Plan-cache key too coarse; a key without precision; rank is 2; kind is real_inverse",
+        "K14 Plan-cache key too coarse; a key without norm; rank is 3",
+    ],
+)
+def test_a_key_that_is_too_coarse_on_one_path_is_found(cli, fault):
+    """To be quick, only on a few of the pairs on that path."""
+    backend = ("--backend", "benchmarks.faults.drawing:Planted", "--backend-option", f"fault={fault}")
+    pairs = (read_scenario(case.token).cases for case in select(Criteria(suites=("broad_caches",))).cases)
+    planted = read_fault(fault)
+    key, flavour = planted.form.cache
+    telling = [f"{a}+{b}" for a, b in pairs if planted.fires(b) and key(a) == key(b) and flavour(a) != flavour(b)]
+    outcome = cli.reporting("order", "hunt", *backend, *tokens(*telling[:2]), "--max-findings", 1)
+    assert (outcome.code, len(outcome.report["order_findings"])) == (1, 1)
+
+
+def test_a_hunt_keeps_its_time_and_says_what_it_covered(cli):
+    outcome = cli.reporting("order", "hunt", "--backend", "numpy", "--suite", "broad_caches", "--max-time", 10)
+    counts = outcome.report["counts"]
+    assert counts["deferred"] > 0 < counts["passed"]
+    assert f"{counts['passed'] + counts.get('failed', 0):,} pairs were executed in both orders" in outcome.text
+    assert all(field in outcome.text for field in ("direction (", "norm (", "strides (", "real_inverse ("))
+
+
+def test_a_hunt_that_runs_out_of_time_in_a_hang_is_not_green(cli):
+    outcome = cli.reporting("order", "hunt", *faulty("hang"), *tokens(forward(4)), "--max-time", 8)
+    assert (outcome.code, list(outcome.statuses.values())) == (1, ["timeout"])

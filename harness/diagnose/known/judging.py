@@ -41,6 +41,10 @@ class KnownFailures:
             return Listing(excusing[0].place, excusing[0].reason or "no reason given", excuses=True)
         return Listing(listed[0].place) if listed else None
 
+    def tokens_excusing(self, result: Result) -> Iterator[str]:
+        """The listed tokens whose entries describe a failure like this one."""
+        return (token for token, entries in self._exact.items() if any(entry.excuses(result) for entry in entries))
+
     def false_alarms_for(self, result: Result) -> list[Entry]:
         """The entries of its token that list what is no longer taken for a fault."""
         if not (exact := self._exact.get(result.token)):
