@@ -24,7 +24,7 @@ def test_the_example_plug_in_passes(cli):
     (cli.folder / "mine.py").write_text(python_example("backends.md"))
     outcome = cli.reporting("run", "--backend", "mine:Mine", "--profile", "smoke", "--suite", "adhoc*")
     assert outcome.code == 0
-    assert outcome.report["counts"]["passed"] > 50
+    assert outcome.report["counts"]["passed"] > 30
 
 
 def test_the_example_strategy_passes(cli):

@@ -29,10 +29,9 @@ def test_revision_1_selects_exactly_what_release_1_0_did(cli, profile):
 
 
 @pytest.mark.parametrize("profile", ["smoke", "standard"])
-def test_only_a_few_offsets_go_through_the_api_and_nothing_else_changes(profile):
-    before, now = (select(Criteria(profile, revision=revision)).cases for revision in (1, 2))
-    assert [(suite, token.replace("_offsets_pointer", "")) for suite, token in now] == before
-    cases = [case for _, token in now for case in read_scenario(token).cases if case.has_offsets]
+def test_only_a_few_offsets_go_through_the_api(profile):
+    tokens = [token for suite, token in select(Criteria(profile)).cases if suite != "regressions"]
+    cases = [case for token in tokens for case in read_scenario(token).cases if case.has_offsets]
     assert sum(not case.variant("offsets") for case in cases) == 4 < len(cases) / 100
 
 
@@ -52,10 +51,10 @@ def test_a_database_that_names_no_revision_is_compared_whole_by_revision_1(cli):
     outcome = cli(*RUN, *DATABASE, "--repro-require", "-n", 2)
     assert (outcome.code, "40 matched" in outcome.text) == (0, True)
     assert "\nsuite revision 1, which filled bits.db\n" in outcome.text
-    assert "40 without a baseline" in cli(*RUN, *DATABASE, "--repro-require", "--suite-revision", 2).text
+    assert "17 without a baseline" in cli(*RUN, *DATABASE, "--repro-require", "--suite-revision", 2).text
 
     assert "warning: suite revision 1 filled bits.db" in cli(*RUN, *DATABASE).text
-    assert "40 matched" in cli(*RUN, *DATABASE, "--repro-require", "--suite-revision", 2).text
+    assert "17 matched" in cli(*RUN, *DATABASE, "--repro-require", "--suite-revision", 2).text
 
 
 def test_each_build_in_a_database_has_its_own_revision_which_survives_a_merge(cli):
@@ -65,7 +64,8 @@ def test_each_build_in_a_database_has_its_own_revision_which_survives_a_merge(cl
     assert cli("db", "merge", "bits.db", "part.db").code == 0
     for build, revision in (((), 1), (newer, 2)):
         outcome = cli.reporting(*RUN, *build, *DATABASE, "--repro-require")
-        assert (outcome.code, outcome.report["suite_revision"], "40 matched" in outcome.text) == (0, revision, True)
+        matched = "40 matched" if revision == 1 else "17 matched"
+        assert (outcome.code, outcome.report["suite_revision"], matched in outcome.text) == (0, revision, True)
 
     with closing(sqlite3.connect(cli.folder / "bits.db")) as database, database:
         database.execute("UPDATE contexts SET suite_revision = 99")

@@ -17,10 +17,16 @@ def smoke():
 
 def is_numpys_ignored_out(token):
     """numpy.fft.ifft2 and irfft2 drop their out=. Whether this NumPy does is asked of NumPy alone."""
-    case = read_scenario(token).cases[-1]
     out = np.zeros((2, 2), complex)
     drops_out = np.fft.ifft2(np.ones((2, 2)), out=out) is not out
-    return drops_out and len(case.lengths) == 2 and not case.kind.is_forward and (case.in_place or case.variant("out"))
+    inverses = [case for case in read_scenario(token).cases if len(case.lengths) == 2 and not case.kind.is_forward]
+    # In place, a transform of one point is right even if nothing is written.
+    return drops_out and any(case.size > 1 if case.in_place else case.variant("out") for case in inverses)
+
+
+def is_fftws_crash(token):
+    """docs/findings.md has it. Only its SIMD kernels crash, so it may pass too."""
+    return "_len_2_single_op_batch_4_istride_4_CI_ostride_1_CI_idist_1_odist_3_" in token
 
 
 @pytest.mark.parametrize(
@@ -30,6 +36,7 @@ def test_no_false_alarm_on_the_smoke_profile(backend, least):
     with running(backend) as run:
         results = [run(token) for token in smoke()]
     failed = {result.token for result in results if result.status.fails_run}
+    failed -= set(filter(is_fftws_crash, failed)) if backend == "fftw" else set()
     executed = {result.token for result in results if result.status.was_executed}
     assert failed == (set(filter(is_numpys_ignored_out, executed)) if backend == "numpy" else set())
     assert len(executed) > least

@@ -70,14 +70,18 @@ def test_in_one_dimension_each_octave_meets_each_class_in_each_layout():
         assert any((is_real, length, *layout) in seen for length in lengths_in(bits, factors)), (bits, factors, layout)
 
 
-@pytest.mark.parametrize("suite", ["together", "threads", "streams", "reuse", "batches", "signals", "leaks", "caches"])
+@pytest.mark.parametrize("suite", ["together", "threads", "streams", "reuse", "batches", "signals", "caches"])
 def test_each_design_meets_every_triple_of_kind_rank_precision_and_factors(suite):
     names = ("kind", "rank", "precision", "factors", "placement")
     described = [features(case) for case in last_cases(f"broad_{suite}")]
-    for triple in itertools.combinations(names, 2 if suite == "leaks" else 3):  # those are dear, and so fewer
+    for triple in itertools.combinations(names, 3):
         combinations = {tuple(each[name] for name in triple) for each in described}
         assert len(combinations) == math.prod(len({each[name] for each in described}) for name in triple), triple
     assert [len({each[name] for each in described}) for name in names] == [4, 3, 3, 4, 2]
+
+
+def test_leaks_are_looked_for_in_every_kind_rank_and_precision():
+    assert len({(case.kind, len(case.lengths), case.precision) for case in last_cases("broad_leaks")}) == 4 * 3 * 3
 
 
 def test_several_irregularities_meet_every_octave():

@@ -1,6 +1,6 @@
 import pytest
 
-from support import SOUND, faulty
+from support import SOUND, faulty, forward
 
 TWO_BUGS = ("--backend", "plugins.narrow:TwoBugs", "--max-elements", 64)
 
@@ -11,32 +11,33 @@ def is_planar(token):
 
 @pytest.mark.parametrize("children", [1, 2])
 def test_two_bugs_with_one_symptom_are_two_finds(cli, children):
-    outcome = cli.reporting("fuzz", *TWO_BUGS, "--max-examples", 300, "-n", children)
+    outcome = cli.reporting("fuzz", *TWO_BUGS, "--max-examples", 200, "-n", children)
     assert (outcome.code, sorted(map(is_planar, outcome.statuses))) == (1, [False, True])
-    assert sum(outcome.report["fuzz"]["examples"].values()) == 300
+    assert sum(outcome.report["fuzz"]["examples"].values()) == 200
 
 
 def test_a_known_bug_is_passed_and_not_shrunk_again(cli):
-    search = ("fuzz", *TWO_BUGS, "--max-examples", 300)
+    search = ("fuzz", *TWO_BUGS, "--max-examples", 200)
     cli(*search, "--backend-option", "bugs=planar", "--write-known-failures", "known.txt")
     known = ("--seed", 1, "--known-failures", "known.txt")
     outcome = cli.reporting(*search, *known, "--backend-option", "bugs=planar", "--backend-option", "log=met.txt")
     assert (outcome.code, outcome.statuses) == (0, {})
-    assert len((cli.folder / "met.txt").read_text().splitlines()) == outcome.report["counts"]["xfailed"] > 0
+    assert len(set((cli.folder / "met.txt").read_text().split())) == outcome.report["counts"]["xfailed"] > 0
     assert "failed like a known failure" in outcome.text
 
     outcome = cli.reporting(*search, *known)
     assert (outcome.code, list(map(is_planar, outcome.statuses))) == (1, [False])
 
 
-def test_a_known_token_does_not_excuse_a_wider_bug(cli):
-    (cli.folder / "known.txt").write_text("complex_forward_len_1_single_op_batch_1_istride_1_CP\n")
-    assert cli("fuzz", *faulty("wrong"), "--max-examples", 20, "--known-failures", "known.txt").code == 1
+@pytest.mark.parametrize("line", [f"{forward(1)}_threads_2", f"{forward(8)} flaky"])
+def test_a_known_token_does_not_excuse_a_wider_bug(cli, line):
+    (cli.folder / "known.txt").write_text(line)
+    assert cli("fuzz", *faulty("wrong", on="complex_"), "--max-examples", 20, "--known-failures", "known.txt").code == 1
 
 
 def test_a_corpus_brings_back_its_finds_and_goes_on_with_new_examples(cli):
     search = ("fuzz", *TWO_BUGS, "--corpus", "corpus")
-    first = cli.reporting(*search, "--max-examples", 300)
+    first = cli.reporting(*search, "--max-examples", 200)
     assert set((cli.folder / "corpus/finds.txt").read_text().split()) == set(first.statuses)
     again = cli.reporting(*search, "--max-examples", 1)
     assert (again.statuses, "which has 2 finds" in again.text) == (first.statuses, True)

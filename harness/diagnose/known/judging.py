@@ -42,8 +42,10 @@ class KnownFailures:
         return Listing(listed[0].place) if listed else None
 
     def tokens_excusing(self, result: Result) -> Iterator[str]:
-        """The listed tokens whose entries describe a failure like this one."""
-        return (token for token, entries in self._exact.items() if any(entry.excuses(result) for entry in entries))
+        """The listed tokens whose entries describe a failure like this one. A flaky one says nothing of others."""
+        for token, entries in self._exact.items():
+            if any(entry.excuses(result) and not entry.may_pass for entry in entries):
+                yield token
 
     def false_alarms_for(self, result: Result) -> list[Entry]:
         """The entries of its token that list what is no longer taken for a fault."""
