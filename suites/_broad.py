@@ -24,8 +24,8 @@ PACKED: Ways = frozenset()
 _SIDES = """
     packed stride gap inner_batch packed offset planar rows permuted stride+gap packed stride+inner_batch stride+rows
     gap+rows stride+permuted packed gap+offset inner_batch+gap rows+permuted stride+gap+rows packed planar+stride
-    inner_batch+offset gap+permuted rows packed stride planar+gap+rows offset+rows inner_batch+permuted
-    stride+gap+offset packed gap inner_batch planar+inner_batch stride+offset packed
+    inner_batch+offset gap+permuted planar+permuted packed offset+permuted planar+gap+rows offset+rows
+    inner_batch+permuted stride+gap+offset packed gap inner_batch planar+inner_batch stride+offset packed
 """
 _SIDE_WHEEL = [frozenset(Way[way.upper()] for way in slot.split("+") if way != "packed") for slot in _SIDES.split()]
 

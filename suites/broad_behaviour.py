@@ -7,10 +7,11 @@ from harness.cases.case import Kind, Shape
 from harness.cases.design import Row
 from harness.cases.scenario import Scenario
 from harness.cases.suite import Suite
+from harness.cases.validity import MIN_LEAK_PLANS
 from harness.cases.variants import VARIANTS
 from suites._broad import WHEELS, broad_suite, octaves, problem, with_variants
 
-LEAK_PLANS = 96
+DISTINCT_PLANS = 96
 SEVERAL = [(3,) if batches == (1,) else batches for batches in WHEELS["batch"]]
 
 
@@ -34,46 +35,59 @@ def array_call(row: Row, shape: Shape) -> Scenario:
     return with_variants(problem(row, shape), form or {"norm": "ortho"})
 
 
+def one_plan_remade(row: Row, shape: Shape) -> Scenario:
+    case = problem(row, shape, most_elements=2**15)
+    return with_variants(case, {"leak": str(max(MIN_LEAK_PLANS, case.batch + 1))})
+
+
 SUITES = [
     varied(
         "broad_threads",
         "State that host threads share, on any path",
-        1400,
+        2200,
         [{"threads": "3"}, {"threads": "3", "plans": "shared"}],
         most_bits=18,
     ),
-    varied("broad_streams", "Work on the wrong stream, on any path", 1100, [{"streams": "2"}], most_bits=18),
+    varied("broad_streams", "Work on the wrong stream, on any path", 1500, [{"streams": "2"}], most_bits=18),
     varied(
         "broad_reuse",
         "Kept buffers, state after a refusal, and the order of destruction, on any path",
-        2600,
+        4600,
         [*each("reuse"), *each("reuse"), {"survivor": "first"}, {"survivor": "last"}],
         most_bits=18,
     ),
     varied(
         "broad_batches",
         "Entries that affect each other, on any path",
-        1600,
+        3000,
         each("probe", "huge", "twins", "nan", "alone", "huge", "twins"),
         batch=SEVERAL,
     ),
     varied(
         "broad_edges",
         "Imaginary DC and Nyquist parts, on any path",
-        500,
+        1000,
         each("edges"),
         rank=(1,),
         kind=(Kind.REAL_INVERSE,),
     ),
-    varied("broad_signals", "Errors that noise hides, on any path", 1000, [*each("signal"), *each("signal", "tiny")]),
     varied(
-        "broad_leaks",
-        "Memory that a destroyed plan keeps, on any path",
-        500,
-        [{"leak": str(LEAK_PLANS)}],
-        most_bits=21,
-        batch=[range(LEAK_PLANS, LEAK_PLANS + 4)],
-        octave=octaves(13),
+        "broad_signals",
+        "Errors that noise hides, on any path",
+        1500,
+        [*each("signal"), *each("signal", "tiny", "tiny")],
     ),
-    broad_suite("broad_array_calls", "Wrappers that mistake an axis, a norm, a size or out=", 1500, array_call),
+    broad_suite(
+        "broad_leaks", "Memory that a destroyed plan keeps, on any path", 1400, one_plan_remade, octave=octaves(16)
+    ),
+    varied(
+        "broad_cache_growth",
+        "Memory that each distinct plan leaves behind, on any path",
+        150,
+        [{"leak": str(DISTINCT_PLANS)}],
+        most_bits=19,
+        batch=[range(DISTINCT_PLANS, DISTINCT_PLANS + 4)],
+        octave=octaves(11),
+    ),
+    broad_suite("broad_array_calls", "Wrappers that mistake an axis, a norm, a size or out=", 3000, array_call),
 ]

@@ -72,7 +72,7 @@ SUITES = [
         layout=one_at_a_time(list(Way)),
         other_factors=WHEELS["other factors"][-17:],
     ),
-    broad_suite("broad_together", "Several irregularities at once, on both sides", 9000, together),
+    broad_suite("broad_together", "Several irregularities at once, on both sides", 5000, together),
     broad_suite(
         "broad_sparse",
         "Strides, distances and last indices past 2^24, where an index of too few bits wraps",

@@ -47,8 +47,8 @@ def _why_senseless(case: Case) -> str | None:
         return "half of a spectrum cannot be shifted"
     if case.variant("identity") and (case.callbacks or case.scale != 1):
         return "the identities are for transforms without callbacks or a scale factor"
-    if (leak := case.variant("leak")) and not MIN_LEAK_PLANS <= int(leak) <= case.batch:
-        return f"a leak run needs at least {MIN_LEAK_PLANS} plans, and as many batch entries"
+    if (leak := case.variant("leak")) and int(leak) < MIN_LEAK_PLANS:
+        return f"a leak run needs at least {MIN_LEAK_PLANS} plans"
     procedures = [key for key in PROCEDURES if case.variant(key)]
     if len(procedures) > 1 or (procedures and all_bricks(case)):
         return f"a case takes only one of bricks, {', '.join(PROCEDURES)}"

@@ -24,7 +24,7 @@ VARIANTS = {
     "reuse": Variant(("buffers", "refusal")),
     "survivor": Variant(("first", "middle", "last")),  # of three plans of the problem; the others are destroyed
     "then": Variant(("keep", "close"), "keep"),
-    "leak": Variant(),  # that many plans, each with one batch entry fewer, are made and destroyed
+    "leak": Variant(),  # that many plans are made and destroyed
     "description": Variant(("once", "twice"), "once", "descriptions"),  # it is first given another layout
     # A plan with this argument 0 or null must be refused. The valid plan is made after it.
     "invalid": Variant(("length", "batch", "rank", "pointer"), needs="refuses_invalid"),

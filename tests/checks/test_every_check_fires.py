@@ -104,3 +104,9 @@ def test_the_tail_of_a_long_batch_is_judged(fault):
 def test_each_plan_of_a_leak_run_gets_buffers_of_its_own_size():
     with running("plugins.faulty:Faulty", {"fault": "insist_on_exact_buffers"}) as run:
         assert run("complex_forward_len_8_single_op_batch_24_leak_24").message == ""
+
+
+@pytest.mark.parametrize(("mutant", "checks"), [("", ()), ("work_area_never_freed", ("leak",))])
+def test_a_leak_shows_with_fewer_batch_entries_than_plans(mutant, checks):
+    with running("zoo.backend:Zoo", {"mutant": mutant}) as run:
+        assert run("real_forward_len_6_8_double_op_batch_1_leak_24").failed_checks == checks

@@ -1,4 +1,4 @@
-"""In the child: makes, runs and destroys many distinct plans, and notes how much memory is held on the way."""
+"""In the child: makes, runs and destroys many plans, and notes how much memory is held on the way."""
 
 from __future__ import annotations
 
@@ -23,20 +23,31 @@ def plans_between_readings(case: Case) -> int:
 
 
 def measure_growth(library: Library, case: Case, buffers: Sequence[Any]) -> dict[str, list[int]]:
-    """Plans differ in their batch count alone, so that they need no new kernels, and fit the same buffers."""
     readings = defaultdict(list)
     step = plans_between_readings(case)
     for made in range(1, 2 * INTERVALS * step + 1):
-        plans = Copies(library, case.without("leak").with_batch(case.batch + 1 - made))
-        plans.execute(_cut_to_size(buffers, plans))
-        if library.space:
-            library.space.synchronize()
-        plans.close()
+        _make_run_and_destroy(library, _problem_of_plan(case, made), buffers)
         if made >= INTERVALS * step and made % step == 0:
-            del plans
             for name, held in _held(library).items():
                 readings[name].append(held)
     return dict(readings)
+
+
+def _make_run_and_destroy(library: Library, case: Case, buffers: Sequence[Any]) -> None:
+    plans = Copies(library, case)
+    plans.execute(_cut_to_size(buffers, plans))
+    if library.space:
+        library.space.synchronize()
+    plans.close()
+
+
+def _problem_of_plan(case: Case, number: int) -> Case:
+    """Distinct plans also show a cache without a bound. Those with fewer batch entries need no new kernels or buffers.
+
+    With too few entries for that, all plans are alike: a few distinct ones would look like a leak as they fill a cache.
+    """
+    has_enough_entries = case.batch >= int(case.variant("leak") or 0)
+    return case.without("leak").with_batch(case.batch + 1 - number if has_enough_entries else case.batch)
 
 
 def _cut_to_size(buffers: Sequence[Any], plans: Copies) -> list[Any]:
