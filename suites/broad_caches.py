@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from harness.cases.case import TOKEN_SCALE, ArrayType, Case, Kind, Layout, Precision, Shape
+from harness.cases.case import TOKEN_SCALE, Case, Layout, Shape
 from harness.cases.defaults import DEFAULT_TYPES, PLANAR_FORM, make_case
 from harness.cases.design import Row
 from harness.cases.scenario import Scenario
 from harness.cases.validity import why_invalid
 from harness.cases.variants import VARIANTS
+from harness.cases.words import USUAL_KINDS, ArrayType, Precision
 from suites._broad import WHEELS, broad_suite, problem
 
 # Each gives pairs, of which the first valid one is taken.
@@ -88,7 +89,7 @@ def variant(key: str, *values: str) -> Change:
 def real_or_complex(case: Case, row: Row) -> Iterator[tuple[Case, Case]]:
     """A real transform of even length 2N is a complex one of N and a last pass, with tables of its own."""
     *outer, last = case.lengths
-    (kind,) = (kind for kind in Kind if kind.is_forward == case.kind.is_forward and kind is not case.kind)
+    (kind,) = (kind for kind in USUAL_KINDS if kind.is_forward == case.kind.is_forward and kind is not case.kind)
     last = 2 * last if kind.is_real else last if last % 2 else last // 2
     yield make_case(kind, (*outer, last), case.precision, case.in_place, case.batch), case
 

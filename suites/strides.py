@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from harness.cases.case import Kind, Shape
+from harness.cases.case import Shape
 from harness.cases.layouts import fixed, inner_batch, packed, padded, permuted, strided, sub_array
 from harness.cases.scenario import Scenario
 from harness.cases.suite import (
@@ -18,6 +18,7 @@ from harness.cases.suite import (
     powers,
     product,
 )
+from harness.cases.words import Kind
 from suites._lengths import PRIMES_2D
 
 # shape: strides and distance, the same on both sides

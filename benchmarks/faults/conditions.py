@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from harness.cases.case import Case, Kind, Layout, Precision
+from harness.cases.case import Case, Layout
 from harness.cases.features import largest_prime_factor
 from harness.cases.layouts import Problem
+from harness.cases.words import USUAL_KINDS, USUAL_PRECISIONS, Kind, Precision
 
 
 class SideTraits(NamedTuple):
@@ -53,7 +54,7 @@ Test = Callable[[Traits], Any]
 
 
 def _side_traits(case: Case, layout: Layout) -> SideTraits:
-    room = Problem(layout.array_type, case.lengths, case.batch, case.in_place).room
+    room = Problem(layout.array_type, case.lengths, case.batch, case.pads_real_rows).room
     steps = [
         step for step, n in zip((layout.distance, *layout.strides), (case.batch, *layout.shape), strict=True) if n > 1
     ]
@@ -117,7 +118,7 @@ _PRIME_RANGES = ((1, 2), (3, 5), (7, 13), (17, 127), (131, 2039), (2053, 2**18))
 # A fault draws families, and then one condition from each.
 FAMILIES: dict[str, list[Condition]] = {
     "kind": [
-        *_each("kind is {}", lambda t, kind: t.kind == KIND[kind], *Kind),
+        *_each("kind is {}", lambda t, kind: t.kind == KIND[kind], *USUAL_KINDS),
         *_each("real is {}", lambda t, flag: t.is_real == flag, True, False),
         *_each("forward is {}", lambda t, flag: t.is_forward == flag, True, False),
     ],
@@ -126,7 +127,7 @@ FAMILIES: dict[str, list[Condition]] = {
         Condition("rank > 1", lambda t: t.rank > 1),
     ],
     "placement": _each("in place is {}", lambda t, flag: t.in_place == flag, True, False),
-    "precision": _each("precision is {}", lambda t, each: t.precision == PRECISION[each], *Precision),
+    "precision": _each("precision is {}", lambda t, each: t.precision == PRECISION[each], *USUAL_PRECISIONS),
     "batch": [
         Condition("batch is 1", lambda t: t.batch == 1),
         *_each("batch >= {}", lambda t, least: t.batch >= least, 2, 4, 8, 32),

@@ -12,8 +12,9 @@ from benchmarks.faults.conditions import FAMILIES, Condition, Traits, columns_of
 from benchmarks.faults.kinds import KINDS, Form
 from benchmarks.faults.library import HookedLibrary
 from harness.cases.arrangement import Arrangement, arranged
-from harness.cases.case import Case, Kind, Precision
+from harness.cases.case import Case
 from harness.cases.defaults import make_case
+from harness.cases.words import USUAL_KINDS, USUAL_PRECISIONS
 
 CONDITION_COUNTS = (2, 3, 4)
 _PLAUSIBLE_PROBLEMS = 20_000
@@ -78,8 +79,8 @@ def _random_problem(chance: random.Random) -> Case:
     for _ in range(chance.randint(1, 3)):
         most = 2 ** chance.uniform(0, _MOST_BITS - math.log2(math.prod(lengths)))
         lengths.insert(chance.randint(0, len(lengths)), _random_length(chance, most))
-    kind, batch = chance.choice(list(Kind)), int(2 ** chance.uniform(0, 6))
-    case = make_case(kind, tuple(lengths), chance.choice(list(Precision)), chance.random() < 0.4, batch)
+    kind, batch = chance.choice(USUAL_KINDS), int(2 ** chance.uniform(0, 6))
+    case = make_case(kind, tuple(lengths), chance.choice(USUAL_PRECISIONS), chance.random() < 0.4, batch)
 
     sides = [_random_side(chance, len(lengths), rows_are_dense=case.in_place and kind.is_real) for _ in "io"]
     return arranged(replace(case, scale=chance.choice((1.0, 1.0, 1.0, 0.5))), *sides)

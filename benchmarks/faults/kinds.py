@@ -10,7 +10,8 @@ from typing import Any
 from benchmarks.faults import effects as do
 from benchmarks.faults.conditions import KIND, PRECISION, Test, Traits
 from benchmarks.faults.library import DO_NOTHING, Hooks
-from harness.cases.case import Case, Kind, Precision
+from harness.cases.case import Case
+from harness.cases.words import Kind, Precision
 
 
 @dataclass(frozen=True)

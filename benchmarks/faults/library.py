@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from benchmarks.faults.fake_device import FakeDevice
-from harness.cases.case import Case, Kind
+from harness.cases.case import Case
+from harness.cases.words import Kind
 
 # By name: plan, before, values, result, after, close, and on a device launch. Each takes the plan, and may change its
 # attributes. `values` and `result` also take an array, which they may change or replace.

@@ -6,14 +6,15 @@ import ctypes
 from ctypes import byref, c_longlong, c_size_t
 from typing import Any
 
-from harness.cases.case import ArrayType, Case, Layout, Precision, Shape
+from harness.cases.case import Case, Layout, Shape
+from harness.cases.words import ArrayType, Precision
 from harness.memory.device import DeviceBuffer
 
 FORWARD, INVERSE = -1, 1
 C2C = 0x29
 # cudaDataType and hipDataType agree.
-_REAL_TYPES = {Precision.SINGLE: 0, Precision.DOUBLE: 1, Precision.HALF: 2}
-_COMPLEX_TYPES = {Precision.SINGLE: 4, Precision.DOUBLE: 5, Precision.HALF: 6}
+_REAL_TYPES = {Precision.SINGLE: 0, Precision.DOUBLE: 1, Precision.HALF: 2, Precision.BFLOAT16: 14}
+_COMPLEX_TYPES = {Precision.SINGLE: 4, Precision.DOUBLE: 5, Precision.HALF: 6, Precision.BFLOAT16: 15}
 
 
 def embedding(layout: Layout) -> Shape | None:

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from harness.backends.protocol import LibraryError, library_call
-from harness.cases.case import ArrayType, Case, Kind, Layout, Precision, Shape
+from harness.cases.case import Case, Layout, Shape
+from harness.cases.words import ArrayType, Kind, Precision
 
 _FUNCTIONS = {
     Kind.COMPLEX_FORWARD: "fft",

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from ctypes import byref, c_char_p, c_size_t, c_void_p
 
 from harness.backends.protocol import LibraryError
-from harness.cases.case import CALLBACK_LOAD_FACTOR, CALLBACK_STORE_ADDEND, ArrayType, Case, Precision
+from harness.cases.case import CALLBACK_LOAD_FACTOR, CALLBACK_STORE_ADDEND, Case
+from harness.cases.words import ArrayType, Precision
 
 LOAD, STORE = "fftcheck_load", "fftcheck_store"
 

@@ -9,8 +9,9 @@ from harness.backends.advanced_layout import C2C, address, direction, why_inexpr
 from harness.backends.cufft_callbacks import CufftCallbacks
 from harness.backends.library_files import chosen_file, cuda_files, file_defining, load_first
 from harness.backends.protocol import LibraryError
-from harness.cases.case import Case, Precision
+from harness.cases.case import Case
 from harness.cases.validity import real_and_complex_sides
+from harness.cases.words import Precision
 from harness.memory.cuda import CudaSpace
 from harness.memory.device import DeviceBuffer
 
@@ -29,8 +30,8 @@ def why_not_in_the_api(case: Case) -> str | None:
         return "cuFFT has no scale factor"
     if reason := why_inexpressible(case):
         return reason
-    if case.precision is Precision.HALF and any(n & (n - 1) for n in case.lengths):
-        return "cuFFT's half precision takes powers of two only"
+    if case.precision.dtype.itemsize == 2 and any(n & (n - 1) for n in case.lengths):
+        return "cuFFT's half precision and bfloat16 take powers of two only"
     if case.kind.is_real and real_and_complex_sides(case)[0].offsets[0] % 2:
         return "cuFFT needs real data aligned like complex data"
     return None
@@ -42,6 +43,7 @@ class Cufft:
     contract = {
         "work_area": "cufftSetWorkArea",
         "streams": "cufftSetStream",
+        "bfloat16": "cufftXtMakePlanMany, with CUDA_R_16BF and CUDA_C_16BF",
         "callbacks": "cufftXtSetJITCallback",
         "real_inverse_writes_row_padding": "measured on cuFFT 12.0; the padding lies within the given `onembed`",
         "refuses_invalid": "cuFFT's manual, on CUFFT_INVALID_VALUE and CUFFT_INVALID_SIZE",
@@ -65,6 +67,8 @@ class Cufft:
         self.callbacks = CufftCallbacks(self._library, self.library_files[0], parts[0].value, architecture)
 
     def why_unsupported(self, case: Case) -> str | None:
+        if case.precision is Precision.BFLOAT16 and int(self.memory_space.architecture.removeprefix("sm_")) < 80:
+            return "cuFFT's bfloat16 needs sm_80 or later"
         return why_not_in_the_api(case) or (self.callbacks.why_not(case) if case.callbacks else None)
 
     def plan(self, case: Case) -> CufftPlan:

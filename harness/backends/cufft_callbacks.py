@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness.backends.callbacks import callback_kinds, callback_source, compile_source
 from harness.backends.library_files import find_in, load_first
-from harness.cases.case import Case, Precision
+from harness.cases.case import Case
 from harness.errors import UsageError
 
 
@@ -26,7 +26,7 @@ class CufftCallbacks:
         self._compiled: dict[int, bytes] = {}
 
     def why_not(self, case: Case) -> str | None:
-        if case.precision is Precision.HALF:
+        if case.precision.dtype.itemsize == 2:
             return "cuFFT has no half-precision callbacks"
         if not self.setter:
             return "this cuFFT is older than named LTO callbacks"

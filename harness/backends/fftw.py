@@ -8,8 +8,9 @@ import numpy as np
 import pyfftw
 
 from harness.backends.protocol import library_call
-from harness.cases.case import Case, Kind, Precision, Shape
+from harness.cases.case import Case, Shape
 from harness.cases.variants import VARIANTS
+from harness.cases.words import Kind, Precision, fftw_direction
 from harness.errors import UsageError
 from harness.memory.host import processor_name
 
@@ -18,7 +19,11 @@ class Fftw:
     name = "fftw"
     version = f"{pyfftw.fftw_version.removeprefix('fftw-').split('-')[0] or 'unknown'}+pyfftw.{pyfftw.__version__}"
     library_files = (pyfftw.pyfftw.__file__,)
-    contract = {"effort": "FFTW's planner flags"}
+    contract = {
+        "effort": "FFTW's planner flags",
+        "real_to_real": "FFTW's r2r kinds",
+        "high_rank": "its guru interface",
+    }
 
     def __init__(self, effort: str = "estimate", threads: str = "1") -> None:
         efforts = VARIANTS["effort"].values
@@ -54,7 +59,7 @@ class FftwPlan:
             self._plan = pyfftw.FFTW(
                 *arrays,
                 axes=tuple(range(1, len(case.lengths) + 1)),
-                direction="FFTW_FORWARD" if case.kind.is_forward else "FFTW_BACKWARD",
+                direction=fftw_direction(case.kind, len(case.lengths)),
                 flags=flags,
                 threads=threads,
             )

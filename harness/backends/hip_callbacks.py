@@ -8,7 +8,8 @@ from ctypes import byref, c_size_t, c_void_p
 import numpy as np
 
 from harness.backends.callbacks import callback_kinds, callback_source, compile_source
-from harness.cases.case import Case, Precision
+from harness.cases.case import Case
+from harness.cases.words import Precision
 from harness.memory.hip import HipSpace
 
 _PAIRS = "struct pair_float2 { float x, y; };\nstruct pair_double2 { double x, y; };\n"

@@ -21,7 +21,8 @@ from harness.backends.hipfft_loading import load_hipfft, own_version
 from harness.backends.library_files import file_defining
 from harness.backends.protocol import LibraryError
 from harness.backends.rocm import clauses_of, keep_compiled_kernels, noticing_lack_of_memory, open_hip_space
-from harness.cases.case import Case, Kind, Precision
+from harness.cases.case import Case
+from harness.cases.words import Kind, Precision
 from harness.memory.device import DeviceBuffer
 
 _TRANSFORMS = {

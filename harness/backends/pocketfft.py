@@ -8,7 +8,8 @@ import numpy as np
 from numpy.fft import _pocketfft_umath  # type: ignore[attr-defined]
 
 from harness.backends.protocol import library_call
-from harness.cases.case import Case, Kind
+from harness.cases.case import Case
+from harness.cases.words import Kind
 from harness.memory.host import processor_name
 
 
@@ -20,6 +21,8 @@ class Pocketfft:
         "any_in_place_real_layout": "the whole input is read before any output is written",
         "shared_plans": "a plan here holds nothing but its case",
         "ignores_imaginary_edges": "the notes of numpy.fft.irfft",
+        "high_rank": "numpy.fft.fftn",
+        "bfloat16": "it is computed in single, and rounded once",
     }
 
     def __init__(self) -> None:

@@ -22,8 +22,9 @@ from harness.backends.rocm import (
     version_numbers,
 )
 from harness.cases.bricks import all_bricks
-from harness.cases.case import ArrayType, Case, Kind, Layout, Precision
+from harness.cases.case import Case, Layout
 from harness.cases.tokens import read_scenario
+from harness.cases.words import ArrayType, Kind, Precision
 from harness.memory.device import DeviceBuffer
 
 _STATUSES = {

@@ -10,8 +10,9 @@ import numpy as np
 
 from harness.backends.library_files import import_library, mapped_files
 from harness.backends.protocol import library_call
-from harness.cases.case import ArrayType, Case, Layout, Precision, Shape
+from harness.cases.case import Case, Layout, Shape
 from harness.cases.defaults import make_case
+from harness.cases.words import ArrayType, Precision
 from harness.errors import UsageError
 from harness.memory.cuda import CudaSpace
 from harness.memory.device import DeviceBuffer
@@ -20,6 +21,7 @@ from harness.memory.opencl import OpenclSpace
 
 class Vkfft:
     name = "vkfft"
+    contract = {"real_to_real": "VkFFTApp's dct and dst", "high_rank": "VkFFTApp's ndim"}
 
     def __init__(self, api: str = "opencl", device: str = "") -> None:
         self.memory_space: CudaSpace | OpenclSpace
@@ -69,6 +71,7 @@ class VkfftPlan:
         self._backend, self._case = backend, case
         space = backend.memory_space
         shape, dtype = self._shape_and_type(case.input if case.kind.is_forward else case.output)
+        real_to_real = {case.kind[:3]: int(case.kind[3])} if case.kind.is_real_to_real else {}
         with library_call():
             self._application = backend.application(
                 shape,
@@ -79,6 +82,7 @@ class VkfftPlan:
                 norm=0,
                 r2c=case.kind.is_real,
                 r2c_odd=case.kind.is_real and case.in_place and case.lengths[-1] % 2 == 1,
+                **real_to_real,
             )
 
     def _shape_and_type(self, layout: Layout) -> tuple[Shape, np.dtype]:
@@ -86,7 +90,7 @@ class VkfftPlan:
         *outer, last = (case.batch, *layout.shape)
         if layout.array_type is not ArrayType.REAL:
             return (*outer, last), np.result_type(case.precision.dtype, np.complex64)
-        return (*outer, 2 * (last // 2 + 1) if case.in_place else last), case.precision.dtype
+        return (*outer, 2 * (last // 2 + 1) if case.pads_real_rows else last), case.precision.dtype
 
     def execute(self, inputs: Sequence[DeviceBuffer], outputs: Sequence[DeviceBuffer]) -> None:
         case = self._case

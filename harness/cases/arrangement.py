@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from harness.cases.case import ArrayType, Case, Kind, Layout, Shape
+from harness.cases.case import Case, Layout, Shape
 from harness.cases.defaults import DEFAULT_TYPES, PLANAR_FORM, Side, make_layout
 from harness.cases.layouts import Problem
+from harness.cases.words import ArrayType, Kind
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Arrangement:
 
     @classmethod
     def of(cls, case: Case, layout: Layout) -> Arrangement:
-        extents = (case.batch, *Problem(layout.array_type, case.lengths, case.batch, case.in_place).room)
+        extents = (case.batch, *Problem(layout.array_type, case.lengths, case.batch, case.pads_real_rows).room)
         steps = (layout.distance, *layout.strides)
         order = sorted(range(len(steps)), key=lambda axis: (steps[axis], extents[axis] > 1, -axis))
         spare, needed = [0] * len(steps), 1
@@ -46,7 +47,7 @@ class Arrangement:
 
 def arranged(case: Case, source: Arrangement, target: Arrangement) -> Case:
     """The case with these layouts in place of its own. In place, one side decides: the complex one."""
-    problems = [Problem(usual, case.lengths, case.batch, case.in_place) for usual in DEFAULT_TYPES[case.kind]]
+    problems = [Problem(usual, case.lengths, case.batch, case.pads_real_rows) for usual in DEFAULT_TYPES[case.kind]]
     sides = [source.layout(problems[0]), target.layout(problems[1])]
     if case.in_place and not case.kind.is_real:
         sides[1] = sides[0]

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from enum import Enum
 from functools import cached_property
 
 import numpy as np
+
+from harness.cases.words import ArrayType, Kind, Precision
 
 Shape = tuple[int, ...]
 
@@ -16,53 +17,6 @@ END_ENTRIES = 2
 TOKEN_SCALE = 0.1239  # what rocfft-test reads the word `scale` as
 CALLBACK_LOAD_FACTOR = 0.457813941
 CALLBACK_STORE_ADDEND = 0.391504938
-
-
-class Word(str, Enum):
-    """An enum whose members are plain strings to a plug-in, in comparisons and in formatting."""
-
-    __str__ = str.__str__
-    __format__ = str.__format__  # type: ignore[assignment]
-    __hash__ = str.__hash__
-
-
-class Kind(Word):
-    COMPLEX_FORWARD = "complex_forward"
-    COMPLEX_INVERSE = "complex_inverse"
-    REAL_FORWARD = "real_forward"
-    REAL_INVERSE = "real_inverse"
-
-    def __init__(self, word: str) -> None:
-        self.is_real = word.startswith("real")
-        self.is_forward = word.endswith("forward")
-
-    @property
-    def opposite(self) -> Kind:
-        return next(kind for kind in Kind if kind.is_real == self.is_real and kind is not self)
-
-
-class Precision(Word):
-    HALF = "half"
-    SINGLE = "single"
-    DOUBLE = "double"
-
-    def __init__(self, word: str) -> None:
-        self.dtype = np.dtype({"half": "f2", "single": "f4", "double": "f8"}[word])
-
-
-class ArrayType(Word):
-    COMPLEX_INTERLEAVED = "CI"
-    COMPLEX_PLANAR = "CP"
-    REAL = "R"
-    HERMITIAN_INTERLEAVED = "HI"
-    HERMITIAN_PLANAR = "HP"
-
-    def __init__(self, word: str) -> None:
-        self.is_planar = word.endswith("P")
-        self.is_hermitian = word.startswith("H")
-        self.components = 1 if word == "R" else 2
-        self.buffer_count = 2 if self.is_planar else 1
-        self.scalars_per_element = 2 if word.endswith("I") else 1  # within one buffer
 
 
 def join(numbers: Sequence[int]) -> str:
@@ -135,7 +89,7 @@ class Layout:
         """Writable views of the logical data, each of shape (batch, *shape).
 
         Real data gives one real view, and interleaved data one complex view. Planar data gives the real and
-        the imaginary part. So does interleaved half precision, for which NumPy has no complex type.
+        the imaginary part. So do interleaved half and bfloat16, for which NumPy has no complex type.
         """
         parts = [self.scalar_view(buffer, offset) for buffer, offset in zip(buffers, self.offsets, strict=False)]
         if self.array_type.scalars_per_element == 2 and buffers[0].itemsize > 2:
@@ -181,6 +135,11 @@ class Case:
     @property
     def is_planar(self) -> bool:
         return self.input.array_type.is_planar or self.output.array_type.is_planar
+
+    @property
+    def pads_real_rows(self) -> bool:
+        """In place, a real row needs room for the complex numbers that replace it."""
+        return self.in_place and self.kind.is_real
 
     @property
     def has_offsets(self) -> bool:

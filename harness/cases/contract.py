@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from harness.cases.bricks import all_bricks
-from harness.cases.case import Case, Kind, Precision, Word
+from harness.cases.case import Case
 from harness.cases.validity import has_two_to_one_layout, real_and_complex_sides
 from harness.cases.variants import VARIANTS
+from harness.cases.words import USUAL_MAX_RANK, Kind, Precision, Word
 from harness.errors import UsageError, did_you_mean
 
 
@@ -30,6 +31,9 @@ class Clause(Word):
     CALL_FORMS = "call_forms"
     SHARED_PLANS = "shared_plans"
     DESCRIPTIONS = "descriptions"
+    REAL_TO_REAL = "real_to_real"
+    HIGH_RANK = "high_rank"
+    BFLOAT16 = "bfloat16"
     # Promises
     REFUSES_INVALID = "refuses_invalid"
     INDEPENDENT_ENTRIES = "independent_entries"
@@ -45,7 +49,23 @@ _LACKS = {
     Clause.DESCRIPTIONS: "the backend has no plan descriptions",
     Clause.REFUSES_INVALID: "the library does not document that it refuses invalid plans",
     Clause.SHARED_PLANS: "the backend does not let threads share a plan",
+    Clause.REAL_TO_REAL: "the backend has no cosine and sine transforms",
+    Clause.HIGH_RANK: "the backend takes no more than three axes",
+    Clause.BFLOAT16: "the backend has no bfloat16",
 }
+
+
+def clauses_needed(case: Case) -> Iterator[Clause]:
+    """For its kind, rank, precision and variants."""
+    if case.kind.is_real_to_real:
+        yield Clause.REAL_TO_REAL
+    if len(case.lengths) > USUAL_MAX_RANK:
+        yield Clause.HIGH_RANK
+    if case.precision is Precision.BFLOAT16:
+        yield Clause.BFLOAT16
+    for key, _ in case.variants:
+        if needed := VARIANTS[key].needs:
+            yield Clause(needed)
 
 
 @dataclass(frozen=True)
@@ -97,9 +117,9 @@ class Contract:
             return "the backend takes no callbacks"
         if case.auto_allocation is False and Clause.WORK_AREA not in self:
             return "the backend takes no work area from its caller"
-        for key, _ in case.variants:
-            if (needed := VARIANTS[key].needs) and Clause(needed) not in self:
-                return _LACKS[Clause(needed)]
+        for clause in clauses_needed(case):
+            if clause not in self:
+                return _LACKS[clause]
         if Clause.HALF_NEEDS_UNIT_REAL_STRIDE in self and _is_half_with_strided_reals(case):
             return "in half precision, the library supports no stride on the real side"
         if case.gpus > 1:
@@ -119,4 +139,5 @@ class Contract:
 
 
 def _is_half_with_strided_reals(case: Case) -> bool:
-    return case.precision is Precision.HALF and case.kind.is_real and real_and_complex_sides(case)[0].strides[-1] != 1
+    is_16_bits = case.precision in (Precision.HALF, Precision.BFLOAT16)
+    return is_16_bits and case.kind.is_real and real_and_complex_sides(case)[0].strides[-1] != 1

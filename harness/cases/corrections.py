@@ -9,11 +9,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
-from harness.cases.contract import Clause, Contract
+from harness.cases.contract import Clause, Contract, clauses_needed
 from harness.cases.tokens import TokenError, read_scenario
-from harness.cases.variants import VARIANTS
 
-_NEW_VARIANTS = ("description", "invalid")
+_NEW_CLAUSES = {Clause.DESCRIPTIONS, Clause.REFUSES_INVALID, Clause.REAL_TO_REAL, Clause.HIGH_RANK, Clause.BFLOAT16}
 BACKENDS = ("rocfft", "cufft")  # whose contracts were corrected in that way
 
 
@@ -46,4 +45,8 @@ def was_withdrawn(token: str, backend: str, clauses: Mapping[str, str]) -> bool:
 
 def needs_new_clause(token: str, clauses: Mapping[str, str]) -> bool:
     """Whether the case asks for a clause that 1.0 did not have, and that this backend lacks."""
-    return any(f"_{key}_" in token and VARIANTS[key].needs not in clauses for key in _NEW_VARIANTS)
+    try:
+        needed = {clause for case in read_scenario(token).cases for clause in clauses_needed(case)}
+    except TokenError:  # a later release's
+        return False
+    return any(clause not in clauses for clause in needed & _NEW_CLAUSES)

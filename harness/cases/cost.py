@@ -12,12 +12,16 @@ from typing import NamedTuple
 
 from harness.cases.case import Case
 from harness.cases.features import largest_prime_factor
+from harness.cases.words import Precision
 
-_HEAD = re.compile(r"([a-z_]+_len_(@(?:_@){0,15})_(half|single|double))_.._batch_(@)".replace("@", "[1-9][0-9]{0,19}"))
+_HEAD = re.compile(
+    r"(\w+?_len_(@(?:_@){0,15})_(#))_.._batch_(@)".replace("@", "[1-9][0-9]{0,19}").replace("#", "|".join(Precision)),
+    re.ASCII,
+)
 # Rough nanoseconds. Only their ratios matter for balance; --max-time also takes them for an upper bound.
 _PER_CASE = 3_000_000
-_PER_ELEMENT = {"half": 15, "single": 20, "double": 35}
-_REFERENCE_PER_ELEMENT = {"half": 60, "single": 60, "double": 400}
+_PER_ELEMENT = {"half": 15, "single": 20, "double": 35, "bfloat16": 60}
+_REFERENCE_PER_ELEMENT = {"half": 60, "single": 60, "double": 400, "bfloat16": 60}
 
 
 class Head(NamedTuple):

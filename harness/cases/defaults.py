@@ -5,14 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from harness.cases.case import ArrayType, Brick, Case, Kind, Layout, Precision, Shape
+from harness.cases.case import Brick, Case, Layout, Shape
+from harness.cases.words import ArrayType, Kind, Precision
 
-DEFAULT_TYPES = {
-    Kind.COMPLEX_FORWARD: (ArrayType.COMPLEX_INTERLEAVED, ArrayType.COMPLEX_INTERLEAVED),
-    Kind.COMPLEX_INVERSE: (ArrayType.COMPLEX_INTERLEAVED, ArrayType.COMPLEX_INTERLEAVED),
-    Kind.REAL_FORWARD: (ArrayType.REAL, ArrayType.HERMITIAN_INTERLEAVED),
-    Kind.REAL_INVERSE: (ArrayType.HERMITIAN_INTERLEAVED, ArrayType.REAL),
-}
+DEFAULT_TYPES = {kind: (ArrayType(kind.row.input_type), ArrayType(kind.row.output_type)) for kind in Kind}
 PLANAR_FORM = {
     ArrayType.COMPLEX_INTERLEAVED: ArrayType.COMPLEX_PLANAR,
     ArrayType.HERMITIAN_INTERLEAVED: ArrayType.HERMITIAN_PLANAR,
@@ -70,7 +66,7 @@ def make_case(
         precision,
         in_place,
         batch,
-        make_layout(source, input_type, lengths, batch, in_place),
-        make_layout(target, output_type, lengths, batch, in_place),
+        make_layout(source, input_type, lengths, batch, in_place and kind.is_real),
+        make_layout(target, output_type, lengths, batch, in_place and kind.is_real),
         **extras,
     )

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from functools import lru_cache
 
-from harness.cases.case import ArrayType, Case, Layout
+from harness.cases.case import Case, Layout
 from harness.cases.defaults import PACKED, make_layout
+from harness.cases.words import ArrayType
 
 _FACTOR_CLASSES = ((2, "2 only"), (13, "up to 13"), (113, "up to 113"), (math.inf, "over 113"))
 
@@ -31,7 +32,7 @@ def layout_class(case: Case, layout: Layout) -> str:
         return "permuted"
     if layout.strides[-1] > 1:
         return "strided"
-    usual = make_layout(PACKED, layout.array_type, case.lengths, case.batch, case.in_place)
+    usual = make_layout(PACKED, layout.array_type, case.lengths, case.batch, case.pads_real_rows)
     return "packed" if (layout.strides, layout.distance) == (usual.strides, usual.distance) else "padded"
 
 

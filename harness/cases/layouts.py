@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from harness.cases.case import ArrayType, Shape
+from harness.cases.case import Shape
 from harness.cases.defaults import PACKED, Side, hermitian_shape
+from harness.cases.words import ArrayType
 
 
 class Problem(NamedTuple):
@@ -15,7 +16,7 @@ class Problem(NamedTuple):
     array_type: ArrayType
     lengths: Shape
     batch: int
-    in_place: bool
+    in_place: bool  # with a complex side over the real one
 
     @property
     def unit(self) -> int:

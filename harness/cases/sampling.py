@@ -5,7 +5,8 @@ from __future__ import annotations
 import hashlib
 from dataclasses import dataclass
 
-from harness.cases.case import ArrayType, Case
+from harness.cases.case import Case
+from harness.cases.words import ArrayType
 
 EMULATION_SUITES = "emulation_"
 

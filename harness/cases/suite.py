@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from harness.cases.case import Case, Kind, Layout, Precision, Shape
+from harness.cases.case import Case, Layout, Shape
 from harness.cases.defaults import DEFAULT_TYPES, PLANAR_FORM, Side, make_layout
 from harness.cases.design import Design
 from harness.cases.layouts import LayoutRule, Problem, packed
 from harness.cases.sampling import roll
 from harness.cases.scenario import Scenario
 from harness.cases.validity import why_invalid
+from harness.cases.words import Kind, Precision
 
 # Users' databases and known failures rest on what the suites select, so a released revision never changes.
 FIRST_REVISION, REVISION = 1, 2
@@ -143,7 +144,7 @@ class Grid:
     def _arrangements(self, kind: Kind, shape: Shape) -> Iterator[tuple[bool, Layout, Layout]]:
         batches = self.batches(shape) if callable(self.batches) else self.batches
         for batch, in_place in itertools.product(sorted(batches, reverse=True), self.placements):
-            problems = [Problem(usual, shape, batch, in_place) for usual in DEFAULT_TYPES[kind]]
+            problems = [Problem(usual, shape, batch, in_place and kind.is_real) for usual in DEFAULT_TYPES[kind]]
             pairs: dict[tuple[Layout, ...], None] = {}  # two rules can agree, at batch 1 above all
             for rules, offsets in itertools.product(self.layouts, self.offsets):
                 sides = map(_layouts, rules, problems, offsets, (self.planar,) * 2)

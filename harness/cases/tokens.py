@@ -9,14 +9,15 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NoReturn
 
-from harness.cases.case import TOKEN_SCALE, ArrayType, Brick, Case, Kind, Layout, Precision, Shape
+from harness.cases.case import TOKEN_SCALE, Brick, Case, Layout, Shape
 from harness.cases.defaults import PACKED, Side, make_case, make_layout
 from harness.cases.scenario import JOINER, Scenario
 from harness.cases.validity import why_invalid
 from harness.cases.variants import MAX_COUNT, VARIANTS, Variant
+from harness.cases.words import ArrayType, Kind, Precision
 from harness.errors import UsageError, did_you_mean
 
-MAX_RANK = 3
+MAX_RANK = 8
 MAX_SCENARIO_CASES = 4096
 MAX_TOKEN_CHARACTERS = 65536
 _LAYOUT_WORDS = ("istride", "ostride", "idist", "odist", "ioffset", "ooffset", "ifield", "ofield")
@@ -85,7 +86,8 @@ def _numbers(words: str) -> Shape:
 
 def _read_by_words(token: str) -> Case:
     words = _Words(token)
-    kind = Kind(words.choose(("complex", "real")) + "_" + words.choose(("forward", "inverse")))
+    first = words.choose(("complex", "real", *(kind for kind in Kind if kind.is_real_to_real)))
+    kind = Kind(f"{first}_{words.choose(('forward', 'inverse'))}" if first in ("complex", "real") else first)
     words.choose(("len",))
     lengths = words.numbers("a length", most=MAX_RANK, least_value=1)
     precision = Precision(words.choose(tuple(Precision)))

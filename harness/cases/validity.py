@@ -8,8 +8,9 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from harness.cases.bricks import all_bricks, brick_layout, why_not_a_tiling
-from harness.cases.case import ArrayType, Case, Kind, Layout, Shape
+from harness.cases.case import Case, Layout, Shape
 from harness.cases.defaults import DEFAULT_TYPES, PLANAR_FORM
+from harness.cases.words import ArrayType, Kind
 
 _OVERLAP_WORK = 10**7  # candidate solutions; about a second
 PROCEDURES = ("threads", "streams", "identity", "reuse", "survivor", "leak", "edges", "probe", "check", "invalid")
@@ -18,6 +19,8 @@ MIN_LEAK_PLANS = 24
 
 def why_invalid(case: Case) -> str | None:
     """The first rule that the case breaks."""
+    if case.kind is Kind.DCT1 and 1 in case.lengths:
+        return "dct1 needs at least two points on each axis"
     sides = (("input", case.input), ("output", case.output))
     for (name, layout), usual in zip(sides, DEFAULT_TYPES[case.kind], strict=True):
         if layout.array_type not in (usual, PLANAR_FORM.get(usual)):
@@ -45,6 +48,8 @@ def _why_senseless(case: Case) -> str | None:
         return "a probe needs several batch entries"
     if case.variant("identity") == "shift" and case.kind is Kind.REAL_INVERSE:
         return "half of a spectrum cannot be shifted"
+    if case.variant("identity") not in (None, "linearity") and case.kind.is_real_to_real:
+        return "of the identities, cosine and sine transforms have linearity alone"
     if case.variant("identity") and (case.callbacks or case.scale != 1):
         return "the identities are for transforms without callbacks or a scale factor"
     if (leak := case.variant("leak")) and int(leak) < MIN_LEAK_PLANS:

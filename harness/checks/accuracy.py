@@ -59,7 +59,8 @@ class Comparison:
 
 def compare(case: Case, output: np.ndarray, expected: Expected) -> Comparison:
     squared, largest = np.empty((2, case.batch))
-    loops.measure_errors(np.ascontiguousarray(output), expected.high, expected.low, squared, largest)
+    scalars = np.ascontiguousarray(output, None if case.precision.is_numpys_own else np.float32)
+    loops.measure_errors(scalars, expected.high, expected.low, squared, largest)
     rms = np.maximum(np.sqrt(expected.squared_norms / math.prod(case.output.shape)), rms_floor(case))
     return Comparison(case, output, expected, squared, largest, rms)
 
@@ -81,14 +82,15 @@ def check_accuracy(comparison: Comparison, limits: Limits, epsilon: float | None
     excess = np.where(good, 0, comparison.largest_errors / element_limits)
     entry = int(np.argmax(excess))
     listed = ", ".join(map(str, bad[:8])) + (", ..." if len(bad) > 8 else "")
-    upstream = _broken_rocfft_test_rules(case, comparison.errors(), ROCFFT_TEST_EPSILONS[case.precision])
     message = (
         f"{len(bad)} of {case.batch} batch entries are wrong ({listed}). In entry {entry} the relative L2 error "
         f"is {comparison.l2[entry]:.3g} (limit {l2_limit:.3g}) and the largest error is "
         f"{comparison.largest_errors[entry]:.3g} (limit {element_limits[entry]:.3g}): "
-        f"{_worst_element(comparison, entry)}. "
-        f"rocfft-test's rule would {'fail it too' if upstream else 'pass it'}"
+        f"{_worst_element(comparison, entry)}"
     )
+    if case.precision in ROCFFT_TEST_EPSILONS:
+        upstream = _broken_rocfft_test_rules(case, comparison.errors(), ROCFFT_TEST_EPSILONS[case.precision])
+        message += f". rocfft-test's rule would {'fail it too' if upstream else 'pass it'}"
     return [Finding(Check.ACCURACY, message)]
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harness.cases.case import Word
+from harness.cases.words import Word
 
 
 class Check(Word):

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from harness.cases.case import ArrayType, Case, Layout
+from harness.cases.case import Case, Layout
+from harness.cases.words import ArrayType
 from harness.checks.accuracy import compare
 from harness.checks.finding import Check, Finding
 from harness.checks.limits import error_unit, limits_for

@@ -5,9 +5,8 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from harness.cases.case import Case, Precision
+from harness.cases.case import Case
+from harness.cases.words import Precision
 from harness.data.reference import LONG_DOUBLE_IS_WIDER
 
 
@@ -28,11 +27,10 @@ LIMITS = {
     Precision.SINGLE: Limits(c=8, d=42, p=2),
     # A reference that is itself only double errs as much as the library does.
     Precision.DOUBLE: Limits(c=7, d=28, p=2).times(1 if LONG_DOUBLE_IS_WIDER else 2),
+    Precision.BFLOAT16: Limits(c=4.5, d=14, p=2),
 }
 COHERENT_SIGNALS = ("constant", "tone")
 ROCFFT_TEST_EPSILONS = {Precision.HALF: 9.77e-4, Precision.SINGLE: 3.75e-5, Precision.DOUBLE: 1e-15}
-_UNIT_ROUNDOFF = {precision: float(np.finfo(precision.dtype).eps) / 2 for precision in Precision}
-_SMALLEST_NORMAL = {precision: float(np.finfo(precision.dtype).smallest_normal) for precision in Precision}
 
 
 def limits_for(case: Case) -> Limits:
@@ -43,9 +41,9 @@ def limits_for(case: Case) -> Limits:
 
 def error_unit(case: Case) -> float:
     """u·g: the unit roundoff, times the growth sqrt(log2 N) of a stable FFT's error on noise."""
-    return _UNIT_ROUNDOFF[case.precision] * math.sqrt(max(1, math.log2(case.size)))
+    return case.precision.unit_roundoff * math.sqrt(max(1, math.log2(case.size)))
 
 
 def rms_floor(case: Case) -> float:
     """Below the smallest normal number rounding errors stop shrinking, and N of them add up."""
-    return _SMALLEST_NORMAL[case.precision] * math.sqrt(2 * case.size) * max(1, abs(case.scale))
+    return case.precision.smallest_normal * math.sqrt(2 * case.size) * max(1, abs(case.scale))

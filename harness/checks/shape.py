@@ -76,7 +76,7 @@ def describe_shape(comparison: Comparison, wrong: np.ndarray, poisons: list[int]
     if is_alone or _stretch(flat, errors, entry):
         return _extent(flat)
     if (l2 := comparison.l2[entry]) < _IMPRECISE_BELOW:
-        mantissa = np.finfo(output.dtype).nmant + 1
+        mantissa = comparison.case.precision.row.mantissa_bits
         return f"loss of precision: about {-math.log2(l2):.0f} good bits of {mantissa}"
     return f"unrelated values: {_extent(flat)}"
 
@@ -147,7 +147,7 @@ def _guesses(
 
 def _name_factor(case: Case, factor: complex) -> str:
     noise = 4 * error_unit(case) * abs(factor)
-    digits = np.finfo(case.precision.dtype).precision
+    digits = case.precision.decimal_digits
     text = f"{factor.real:.{digits}g}" if abs(factor.imag) <= noise else f"{factor:.{digits}g}"
     known = {"N": case.size, "sqrt(N)": math.sqrt(case.size), "the scale factor": case.scale}
     for name, value in known.items():

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from argparse import SUPPRESS, ArgumentParser, Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from harness.cases.case import ArrayType, Kind, Precision, join
+from harness.cases.case import join
 from harness.cases.patterns import Filter
 from harness.cases.scenario import Scenario
 from harness.cases.surroundings import read_pasted
 from harness.cases.tokens import read_scenario
+from harness.cases.words import USUAL_KINDS, ArrayType, Precision
 from harness.cli.rocfft_test_flags import note_meaningless, note_no_effect
 from harness.errors import UsageError
 from harness.options.values import WHOLE
@@ -62,7 +63,7 @@ def with_placement_spelled(arguments: Sequence[str]) -> list[str]:
 def _add_other_flags(add: Callable[..., object]) -> None:
     add("--length", nargs="+", type=WHOLE, metavar="N")
     add("-b", "--batchSize", type=WHOLE, metavar="N")
-    add("-t", "--transformType", type=int, choices=range(4), help=_numbered(Kind))
+    add("-t", "--transformType", type=int, choices=range(4), help=_numbered(USUAL_KINDS))
     add("--precision", choices=[precision.value for precision in Precision])
     add("--double", dest="precision", action="store_const", const="double")
     for side in "io":
@@ -77,7 +78,7 @@ def _add_other_flags(add: Callable[..., object]) -> None:
         add(*flags, dest=flags[0], nargs="+" if "size" in flags[0] else None, default=SUPPRESS, help=SUPPRESS)
 
 
-def _numbered(members: type[Kind] | type[ArrayType]) -> str:
+def _numbered(members: Iterable[str]) -> str:
     return ", ".join(f"{number} {member}" for number, member in enumerate(members))
 
 
@@ -116,7 +117,7 @@ def _with_extras(pasted: str, options: Namespace) -> str:
 def _spelled_token(options: Namespace) -> str:
     given = vars(options)
     token = (
-        f"{list(Kind)[options.transformType or 0]}_len_{join(options.length or [8])}_{options.precision or 'single'}"
+        f"{USUAL_KINDS[options.transformType or 0]}_len_{join(options.length or [8])}_{options.precision or 'single'}"
         f"_{'op' if options.notInPlace else 'ip'}_batch_{1 if options.batchSize is None else options.batchSize}"
     )
     for side in "io":

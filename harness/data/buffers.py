@@ -13,13 +13,19 @@ import numpy as np
 from harness.cases.bricks import Piece, distinct_buffers, pieces
 from harness.cases.case import Case, Layout
 from harness.cases.contract import Contract
+from harness.cases.words import Precision
 from harness.memory.arena import ALIGNMENT, Arena, Region
 from repro_db.digest import Digest
 
 GUARD_BYTES = 4096
 # Signalling NaNs: any arithmetic makes them quiet, so even `gap *= scale` leaves a trace.
-_POISON = {2: 0x7CA0, 4: 0x7F8B_AD00, 8: 0x7FF0_0000_0BAD_0000}
-POISONS = 256  # that follow the first one; buffers and executions differ in theirs
+# Buffers and executions differ in theirs.
+_POISONS = {
+    Precision.HALF: range(0x7CA0, 0x7DA0),
+    Precision.SINGLE: range(0x7F8B_AD00, 0x7F8B_AE00),
+    Precision.DOUBLE: range(0x7FF0_0000_0BAD_0000, 0x7FF0_0000_0BAD_0100),
+    Precision.BFLOAT16: range(0x7F81, 0x7FC0),
+}
 
 
 class Fill(Enum):
@@ -123,16 +129,16 @@ class _Side:
 
 
 def _lay_out(
-    arena: Arena, wanted: list[tuple[str, int, int]], itemsize: int, execution: int, start: int
+    arena: Arena, wanted: list[tuple[str, int, int]], precision: Precision, execution: int, start: int
 ) -> list[Buffer]:
-    buffers = []
+    buffers, itemsize, poisons = [], precision.dtype.itemsize, _POISONS[precision]
     lead = GUARD_BYTES + ALIGNMENT * (execution % 2)
     for index, (name, scalars, device) in enumerate(wanted):
         size = scalars * itemsize
         region = Region(start, size + -size % ALIGNMENT + 2 * GUARD_BYTES + ALIGNMENT, lead, size, device)
         words = arena.view(start, region.size).view(f"u{itemsize}")
         data = words[lead // itemsize : (lead + size) // itemsize]
-        poison = _POISON[itemsize] + (1 + 2 * index + execution % 2) % POISONS
+        poison = poisons[(1 + 2 * index + execution % 2) % len(poisons)]
         buffers.append(Buffer(name, region, words, data, poison))
         start += region.size
     return buffers
@@ -148,7 +154,7 @@ class Stage:
         self._case = case
         itemsize = case.precision.dtype.itemsize
         work = [("work area", -(-work_bytes // itemsize), 0)] if work_bytes else []
-        self.buffers = _lay_out(arena, distinct_buffers(case) + work, itemsize, execution, start)
+        self.buffers = _lay_out(arena, distinct_buffers(case) + work, case.precision, execution, start)
         self.end = start + sum(buffer.region.size for buffer in self.buffers)
         self._output_buffers = self.buffers[0 if case.in_place else case.input.buffer_count :][
             : case.output.buffer_count

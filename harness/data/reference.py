@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from harness.cases.case import CALLBACK_LOAD_FACTOR, CALLBACK_STORE_ADDEND, Case, Kind, Precision
+from harness.cases.case import CALLBACK_LOAD_FACTOR, CALLBACK_STORE_ADDEND, Case
+from harness.cases.words import Kind, Precision, fftw_direction
 from harness.data.signals import make_input
 from repro_db.hashing import Hash, component_hash
 
@@ -119,7 +120,7 @@ def transform(case: Case, values: np.ndarray) -> np.ndarray:
         _as_numbers(source),
         _as_numbers(result),
         axes=tuple(range(1, len(case.lengths) + 1)),
-        direction="FFTW_FORWARD" if case.kind.is_forward else "FFTW_BACKWARD",
+        direction=fftw_direction(case.kind, len(case.lengths)),
         flags=("FFTW_ESTIMATE", *(("FFTW_DESTROY_INPUT",) if case.kind is Kind.REAL_INVERSE else ())),
     )
     for start in range(0, len(values), group):

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from harness.cases.case import Case, Precision
+from harness.cases.case import Case
+from harness.cases.words import Precision
 from harness.kernels.host import loops
 from harness.kernels.noise import amplitude, make_hermitian
 
@@ -17,9 +18,10 @@ TAU = 8 * np.arctan(np.longdouble(1))
 
 def make_input(case: Case) -> np.ndarray:
     """The case's input, of shape (batch, *input shape, components)."""
-    layout = case.input
-    values = np.empty((case.batch, *layout.shape, layout.array_type.components), case.precision.dtype)
+    layout, made_in = case.input, case.precision.dtype if case.precision.is_numpys_own else np.float32
+    values = np.empty((case.batch, *layout.shape, layout.array_type.components), made_in)
     _SIGNALS[case.variant("signal") or "noise"](values, case)
+    values = values.astype(case.precision.dtype, copy=False)
     if layout.array_type.is_hermitian:
         make_hermitian(values, case.lengths)
     return values

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harness.cases.case import ArrayType, Case
+from harness.cases.case import Case
 from harness.cases.features import features, largest_prime_factor
 from harness.cases.scenario import Scenario
 from harness.cases.tokens import TokenError, read_scenario
+from harness.cases.words import ArrayType
 from harness.records import Count
 
 MAX_CLUSTERS = 6
@@ -99,7 +100,7 @@ def _described(scenario: Scenario) -> dict[str, str]:
     real = [side for side in sides.values() if side.array_type is ArrayType.REAL]
     return {
         "precision": case.precision,
-        "transform": "real" if case.kind.is_real else "complex",
+        "transform": "real" if case.kind.is_real else "real to real" if case.kind.is_real_to_real else "complex",
         **steps,
         "real distance": "odd" if real and real[0].distance % 2 and case.batch > 1 else "other",
         **{name: value for name, value in features(case).items() if name not in ("size", "factors")},

@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from harness.cases.arrangement import Arrangement, arranged
-from harness.cases.case import Case, Kind, Precision
+from harness.cases.case import Case
 from harness.cases.features import largest_prime_factor
+from harness.cases.suite import COMPLEX
 from harness.cases.validity import why_invalid
+from harness.cases.words import Kind, Precision
 
 IF_DOUBLE, IF_IN_PLACE = "the precision is double", "it is in place"
 
@@ -114,7 +116,8 @@ def _plainer(case: Case) -> Iterator[tuple[str, Case]]:
                 yield f"the {name} is {words}", _with_side(case, index, plainer)
     yield "it is out of place", _with(case, in_place=False) if case.in_place else case
     yield "the precision is single", replace(case, precision=Precision.SINGLE)
-    yield "the direction is the other", replace(case, kind=case.kind if case.kind.is_real else case.kind.opposite)
+    if case.kind in COMPLEX:
+        yield "the direction is the other", replace(case, kind=case.kind.opposite)
 
 
 def _less_spare(case: Case) -> Iterator[Case]:

@@ -9,9 +9,10 @@ from dataclasses import replace
 from hypothesis import strategies as st
 
 from harness.cases.arrangement import Arrangement, arranged
-from harness.cases.case import Case, Kind, Precision, Shape
+from harness.cases.case import Case, Shape
 from harness.cases.defaults import make_case
 from harness.cases.features import largest_prime_factor
+from harness.cases.words import USUAL_KINDS, Kind, Precision
 
 __all__ = ["cases", "lengths", "shapes"]
 
@@ -71,7 +72,7 @@ def _arrangements(draw: st.DrawFn, rank: int, rows_are_dense: bool, planar: bool
 def cases(
     draw: st.DrawFn,
     max_elements: int = 1 << 14,
-    kinds: Sequence[str] = tuple(Kind),
+    kinds: Sequence[str] = USUAL_KINDS,
     precisions: Sequence[str] = ("single", "double", "half"),
     planar: bool = True,
     offsets: bool = True,
@@ -82,5 +83,5 @@ def cases(
     batch = min(draw(st.sampled_from([1, 2, 2, 3, 4, 8, 17])), max_elements)
     case = make_case(kind, draw(shapes(max_elements // batch) if shape is None else shape), precision, batch=batch)
     case = replace(case, in_place=draw(st.integers(0, 2)) == 2)
-    sides = _arrangements(len(case.lengths), case.in_place and kind.is_real, planar, offsets)
+    sides = _arrangements(len(case.lengths), case.pads_real_rows, planar, offsets)
     return arranged(case, draw(sides), draw(sides))

@@ -12,9 +12,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from harness.cases.arrangement import Arrangement
-from harness.cases.case import ArrayType, Case, Layout, Precision
+from harness.cases.case import Case, Layout
 from harness.cases.features import largest_prime_factor
+from harness.cases.suite import COMPLEX
 from harness.cases.tokens import read_scenario
+from harness.cases.words import ArrayType, Precision
 from harness.fuzz.neighbours import IF_DOUBLE, IF_IN_PLACE
 from harness.fuzz.shrink import fails_like
 from harness.results.result import Result
@@ -57,7 +59,7 @@ class Bug:
 
 def _of_case(case: Case) -> Iterator[str]:
     prime = max(map(largest_prime_factor, case.lengths))
-    yield case.kind if case.kind.is_real else "complex"
+    yield "complex" if case.kind in COMPLEX else case.kind
     yield from (f"{axes} axes" for axes in range(2, len(case.lengths) + 1))
     yield from (f"a prime over {step}" for step in _PRIME_STEPS if prime > step)
     yield from (f"N over {step}" for step in _SIZE_STEPS if case.size > step)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from harness.cases.case import Case, Precision, Shape
+from harness.cases.case import Case, Shape
+from harness.cases.words import Precision
 
 
 def amplitude(case: Case) -> float:

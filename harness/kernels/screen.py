@@ -8,7 +8,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from harness.cases.case import Case, Kind
+from harness.cases.case import Case
+from harness.cases.words import Kind
 from harness.kernels.walk import Mode, placement_of
 
 

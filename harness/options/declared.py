@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
-from harness.cases.case import Precision
 from harness.cases.profiles import PROFILE_NAMES
 from harness.cases.selection import DEFAULT_RANDOM_CASES
 from harness.cases.suite import FIRST_REVISION, REVISION
+from harness.cases.words import USUAL_PRECISIONS
 from harness.options.values import AMOUNT, COUNT, SHARE, key_value, number, shard, stored_text, truth, whole_or
 from harness.runner.settings import DEFAULT_KEEP_PLANS
 
@@ -90,7 +90,7 @@ OPTIONS: dict[Group, tuple[Option, ...]] = {
         Option("--V", "GIB", "device memory for the whole run", AMOUNT, alias="device_gib"),
         *(
             Option(f"--{precision}_epsilon", "EPS", "judge by rocfft-test's formulas", AMOUNT)
-            for precision in Precision
+            for precision in USUAL_PRECISIONS
         ),
         Option("--checkstride", None, "fail a write in the output's gaps, even where the library's manual allows it"),
         Option("--repro-processes", "N", "compare N children's bits", number(int, 1, 64), 1),

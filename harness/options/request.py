@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from harness.backends.registry import check_name
-from harness.cases.case import Precision
 from harness.cases.catalog import MANUAL
 from harness.cases.patterns import Filter
 from harness.cases.sampling import Odds
@@ -16,6 +15,7 @@ from harness.cases.selection import Criteria, Keyword
 from harness.cases.suite import REVISION
 from harness.cases.surroundings import read_pasted, read_token_file
 from harness.cases.user_suites import read_user_suites
+from harness.cases.words import USUAL_PRECISIONS
 from harness.emulator import installation
 from harness.emulator.debian import is_release
 from harness.errors import UsageError
@@ -124,7 +124,7 @@ def _read_settings(choices: Choices) -> Settings:
             "--repro-db or --repro-processes to compare with"
         )
 
-    epsilons = {str(precision): choices[f"{precision}_epsilon"] for precision in Precision}
+    epsilons = {str(precision): choices[f"{precision}_epsilon"] for precision in USUAL_PRECISIONS}
     return Settings(
         backend=read_backend(choices),
         keep_plans=None if choices["keep_plans"] == "all" else choices["keep_plans"],

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from harness.cases.case import Kind, Shape
+from harness.cases.case import Shape
 from harness.cases.catalog import MANUAL
 from harness.cases.scenario import Scenario
 from harness.cases.selection import Selected
+from harness.cases.words import Kind
 from harness.runner.pool import Step
 
 Round = list[Step]
@@ -56,7 +57,8 @@ def _chain_rounds(chains: Sequence[Scenario]) -> list[Round]:
 def _group_rounds(singles: Sequence[Scenario]) -> list[Round]:
     """With every plan kept alive: the order and its reverse, and both again with each kind of transform first."""
     orders = [list(singles), list(singles[::-1])]
-    for kind in Kind:
+    present = {single.cases[0].kind for single in singles}
+    for kind in filter(present.__contains__, Kind):
         orders += [sorted(order, key=lambda single: single.cases[0].kind is not kind) for order in orders[:2]]
     distinct = dict.fromkeys(tuple(single.token for single in order) for order in orders if order)
     return [[Step(index, Selected(MANUAL, token)) for index, token in enumerate(order)] for order in distinct]

@@ -6,8 +6,8 @@ import math
 import re
 from dataclasses import dataclass
 
-from harness.cases.case import Word
 from harness.cases.scenario import JOINER
+from harness.cases.words import Word
 from harness.checks.limits import COHERENT_SIGNALS
 from harness.diagnose.clusters import Cluster, find_clusters
 from harness.errors import ExitCode

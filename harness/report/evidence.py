@@ -72,11 +72,12 @@ def _describe(evidence: Evidence, level: int) -> Iterator[str]:
     if level >= 4:
         yield from _parameters(case)
     if level >= 3:
-        yield from _tables(values if level >= 4 else None, reference if level >= 4 else None, output, bad)
+        digits = case.precision.decimal_digits + 2
+        yield from _tables(values if level >= 4 else None, reference if level >= 4 else None, output, bad, digits)
     if level >= _BUFFERS_LEVEL:
         for number, buffer in enumerate(evidence.observation.flat_output):
             yield f"flat output buffer {number}, gaps included (NaN where nothing was written):"
-            yield np.array2string(buffer, threshold=4096, edgeitems=256, max_line_width=110)
+            yield np.array2string(_in_numpys_own_type(buffer), threshold=4096, edgeitems=256, max_line_width=110)
 
 
 def _reference(evidence: Evidence) -> np.ndarray | None:
@@ -113,10 +114,9 @@ def _place(flat_index: int, shape: tuple[int, ...]) -> str:
 
 
 def _tables(
-    values: np.ndarray | None, reference: np.ndarray | None, output: np.ndarray, bad: np.ndarray
+    values: np.ndarray | None, reference: np.ndarray | None, output: np.ndarray, bad: np.ndarray, digits: int
 ) -> Iterator[str]:
     """Side by side where the shapes agree, which they do not for a real transform's input."""
-    digits = np.finfo(output.dtype).precision + 2
     columns = {"input": values, "reference": reference, "output": output}
     if values is not None and values.shape[:-1] != output.shape[:-1]:
         yield from _table({"input": values}, np.zeros(values.shape[:-1], bool), digits)
@@ -159,10 +159,15 @@ def _write_arrays(evidence: Evidence, root: Path) -> Path:
     }
     for stem, array in arrays.items():
         if array is not None:
-            np.save(folder / f"{stem}.npy", _as_numbers(array))
+            np.save(folder / f"{stem}.npy", _as_numbers(_in_numpys_own_type(array)))
     for number, buffer in enumerate(evidence.observation.flat_output):
-        np.save(folder / f"output_buffer_{number}.npy", buffer)
+        np.save(folder / f"output_buffer_{number}.npy", _in_numpys_own_type(buffer))
     return folder
+
+
+def _in_numpys_own_type(array: np.ndarray) -> np.ndarray:
+    """A .npy file cannot name bfloat16. Single precision holds it exactly."""
+    return array if np.issubdtype(array.dtype, np.floating) else array.astype(np.float32)
 
 
 def _as_numbers(components: np.ndarray) -> np.ndarray:

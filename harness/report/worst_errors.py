@@ -6,9 +6,9 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 
-from harness.cases.case import Precision
 from harness.cases.cost import Head, head_of, is_token
-from harness.checks.limits import LIMITS
+from harness.cases.words import Precision
+from harness.checks.limits import LIMITS, ROCFFT_TEST_EPSILONS
 from harness.report.model import Report
 from harness.results.result import Result, Status
 
@@ -36,7 +36,7 @@ def worst_errors(report: Report) -> Iterator[str]:
             f"c = {c:.2f} of {limits.c:g}, d = {d:.1f} of {limits.d:g}"
         )
         # rocfft-test's formulas. A report of fftcheck 1.0 lacks the errors that they take.
-        if any(case.pooled_l2 is not None for case, _ in cases):
+        if precision in ROCFFT_TEST_EPSILONS and any(case.pooled_l2 is not None for case, _ in cases):
             linf_epsilon = max((case.pooled_linf or 0) / (math.log(head.size) or math.inf) for case, head in cases)
             l2_epsilon = max((case.pooled_l2 or 0) * math.sqrt(math.log2(head.size)) for case, head in cases)
             yield f"{precision} precision max l-inf epsilon: {linf_epsilon:.6g}"

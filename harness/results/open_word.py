@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from harness.cases.case import Word
+from harness.cases.words import Word
 
 
 class OpenWord(Word):

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from harness.backends.identity import Identity
 from harness.cases.bricks import buffer_bytes
-from harness.cases.case import Case, Precision
+from harness.cases.case import Case
 from harness.cases.cost import plan_bytes
+from harness.cases.words import Precision
 from harness.data.reference import CACHE_BYTES
 from harness.memory.device import DeviceMemory
 from harness.memory.host import available_bytes, format_bytes

@@ -13,6 +13,7 @@ import numpy as np
 from harness.cases.bricks import all_bricks
 from harness.cases.case import Case
 from harness.cases.validity import PROCEDURES
+from harness.cases.words import USUAL_MAX_RANK
 from harness.data.buffers import Observation, Stage
 from harness.kernels.host import HostKernels
 from harness.kernels.screen import Guarded, Screen
@@ -28,7 +29,8 @@ _HASHED_ON_HOST_BYTES = 1 << 21  # up to here that is quicker than one more wait
 
 
 def can_be_screened(case: Case) -> bool:
-    return not all_bricks(case) and not any(key in PROCEDURES for key, _ in case.variants)
+    fits_the_kernels = case.precision.is_numpys_own and len(case.lengths) <= USUAL_MAX_RANK and not all_bricks(case)
+    return fits_the_kernels and not any(key in PROCEDURES for key, _ in case.variants)
 
 
 class OnHost:

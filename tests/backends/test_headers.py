@@ -12,8 +12,8 @@ import pytest
 from harness.backends import advanced_layout, cufft, cufft_callbacks, hipfft, rocfft
 from harness.backends.callbacks import callback_kinds
 from harness.backends.protocol import LibraryError
-from harness.cases.case import Precision
 from harness.cases.tokens import read_scenario
+from harness.cases.words import Precision
 from harness.emulator.runtime import SOURCES
 from harness.memory import cuda, hip
 from harness.memory.device import DeviceBuffer

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.cases.case import Kind, Precision
 from harness.cases.defaults import Side, make_case
 from harness.cases.surroundings import read_pasted, read_token_file
 from harness.cases.tokens import TokenError, read_case, read_scenario
 from harness.cases.validity import why_invalid
+from harness.cases.words import Kind, Precision
 from harness.errors import UsageError
 from support import forward
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from harness.cases.case import Precision
 from harness.cases.catalog import MANUAL
 from harness.cases.selection import Selected
 from harness.cases.tokens import read_case
+from harness.cases.words import USUAL_PRECISIONS
 from harness.diagnose.doctor.diagnosis import Diagnosis, Owner
 from harness.results.result import Status
 from harness.runner.runner import Runner
@@ -29,7 +29,7 @@ def examine_backend(runner: Runner, host_is_sound: bool) -> Iterator[Diagnosis]:
             yield Diagnosis(test, owner, faults[key])
         if faults.get("copies"):
             return
-    for precision in Precision:
+    for precision in USUAL_PRECISIONS:
         result = runner.run(Selected(MANUAL, read_case(f"complex_forward_len_8_{precision}_op_batch_2").token))
         if result.status is not Status.ERROR or host_is_sound:
             remark = f"{result.status}: {result.message}" if result.status.is_untested else ""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from harness.cases.case import Precision, Word
+from harness.cases.words import Precision, Word
 
 
 class Owner(Word):

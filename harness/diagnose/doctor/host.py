@@ -7,8 +7,9 @@ from functools import partial
 
 import numpy as np
 
-from harness.cases.case import Case, Kind, Precision, Shape
+from harness.cases.case import Case, Shape
 from harness.cases.defaults import make_case
+from harness.cases.words import USUAL_KINDS, USUAL_PRECISIONS, Kind, Precision
 from harness.data.reference import transform
 from harness.data.signals import TAU, make_input
 from harness.diagnose.doctor import float16
@@ -19,6 +20,7 @@ from harness.memory.floating_point import rounding_fault, subnormal_fault
 from repro_db.hashing import buffer_hash
 
 _HALF, _DOUBLE, _ALL = (Precision.HALF,), (Precision.DOUBLE,), tuple(Precision)
+_NARROWER = (Precision.SINGLE, Precision.HALF, Precision.BFLOAT16)  # whose reference is in double
 _QUICK_SHAPES: tuple[Shape, ...] = ((6,),)
 _THOROUGH_SHAPES: tuple[Shape, ...] = ((1,), (6,), (64,), (127,), (360,), (12, 7), (4, 5, 6))
 _HASH_VECTORS = (
@@ -49,10 +51,10 @@ def _tests(thorough: bool, with_reference: bool) -> Iterator[_Test]:
     if thorough:
         yield "float16 arithmetic", Owner.HOST, _HALF, _arithmetic_fault
     yield "hash vectors", Owner.HOST, _ALL, _hash_fault
-    for precision in Precision if kernels.compiled else ():
+    for precision in USUAL_PRECISIONS if kernels.compiled else ():
         yield f"compiled kernels, {precision}", Owner.HOST, (precision,), partial(_kernel_fault, precision)
     shapes = _THOROUGH_SHAPES if thorough else _QUICK_SHAPES
-    for kind, served in (("double", (Precision.SINGLE, *_HALF)), ("long double", _DOUBLE)) if with_reference else ():
+    for kind, served in (("double", _NARROWER), ("long double", _DOUBLE)) if with_reference else ():
         name = f"FFTW in {kind}, against a direct DFT"
         yield name, Owner.REFERENCE, served, partial(_reference_fault, served[0], shapes)
 
@@ -91,7 +93,7 @@ def _kernel_fault(precision: Precision) -> str | None:
 
 def _reference_fault(precision: Precision, shapes: tuple[Shape, ...]) -> str | None:
     roundoff = np.finfo(np.longdouble if precision is Precision.DOUBLE else np.float64).eps
-    for case in (make_case(kind, shape, precision, batch=2) for kind in Kind for shape in shapes):
+    for case in (make_case(kind, shape, precision, batch=2) for kind in USUAL_KINDS for shape in shapes):
         values = make_input(case)
         found, wanted = transform(case, values), _direct_dft(case, values)
         error = float(np.sqrt(np.sum((found - wanted) ** 2) / np.sum(wanted**2)))

@@ -11,6 +11,7 @@ from harness.backends.advanced_layout import why_inexpressible
 from harness.cases.bricks import all_bricks
 from harness.cases.case import Case
 from harness.cases.contract import Contract
+from harness.cases.words import Precision
 
 _ROCM_BUILD = "g++ -std=c++17 -O2 -D__HIP_PLATFORM_AMD__ -I/opt/rocm/include repro.cpp -L/opt/rocm/lib"
 _ROCM_RUN = "-lamdhip64 -Wl,-rpath,/opt/rocm/lib -o repro && ./repro"
@@ -44,6 +45,8 @@ class Library:
 
 
 def _why_left_out(case: Case) -> str | None:
+    if case.precision is Precision.BFLOAT16:
+        return "the program has no bfloat16"
     if case.callbacks:
         return "the program has no callbacks"
     if all_bricks(case):

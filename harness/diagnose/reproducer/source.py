@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from harness import __version__
-from harness.cases.case import Kind, Precision
 from harness.cases.scenario import Scenario
+from harness.cases.words import Kind, Precision
 from harness.diagnose.reproducer.libraries import LIBRARIES, Library
 from harness.diagnose.reproducer.steps import steps
 from harness.diagnose.reproducer.template import render

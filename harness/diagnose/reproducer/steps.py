@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from harness.cases.case import Case, Layout, Precision
+from harness.cases.case import Case, Layout
 from harness.cases.scenario import Scenario
+from harness.cases.words import Precision
 from harness.checks.limits import error_unit, limits_for, rms_floor
 from harness.diagnose.reproducer.libraries import Library
 from harness.kernels.noise import amplitude as noise_amplitude

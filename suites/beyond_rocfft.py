@@ -1,0 +1,52 @@
+"""Kinds, ranks and a precision that rocFFT lacks. Each reaches only a backend that declares it."""
+
+from harness.cases.case import Shape
+from harness.cases.design import Row
+from harness.cases.scenario import Scenario
+from harness.cases.size_classes import Factors
+from harness.cases.validity import why_invalid
+from harness.cases.words import Kind, Precision
+from suites._broad import PACKED, broad_suite, evenly, octaves, problem
+
+_NOT_HALF = (Precision.SINGLE, Precision.DOUBLE, Precision.SINGLE, Precision.DOUBLE, Precision.SINGLE)
+_OFTEN_PLAIN = evenly(8, of=17)  # VkFFT takes packed arrays only
+
+
+def plain_or_not(row: Row, shape: Shape) -> Scenario | None:
+    layouts = {"input": PACKED, "output": PACKED} if row["plain"] else {}
+    case = problem(row, shape, most_elements=2**17, scaled=False, **layouts)
+    return None if why_invalid(case) else Scenario((case,))
+
+
+SUITES = [
+    broad_suite(
+        "real_to_real",
+        "Cosine and sine transforms of types 1 to 4, on any path",
+        8 * 11 * 19,  # kind, factors, octave
+        plain_or_not,
+        kind=[kind for kind in Kind if kind.is_real_to_real],
+        precision=_NOT_HALF,
+        octave=octaves(16),
+        plain=_OFTEN_PLAIN,
+    ),
+    broad_suite(
+        "high_rank",
+        "Four to six axes, where an index or a loop has room for three",
+        500,
+        plain_or_not,
+        rank=(4, 5, 6),
+        precision=_NOT_HALF,
+        octave=[6 + slot % 11 for slot in range(19)],
+        plain=_OFTEN_PLAIN,
+    ),
+    broad_suite(
+        "bfloat16",
+        "The kernels for bfloat16, which are of powers of two",
+        3 * 4 * 19 * 3,  # three times over: rank, kind, octave
+        plain_or_not,
+        precision=(Precision.BFLOAT16,),
+        factors=(Factors.POWER_OF_2,),
+        other_factors=(Factors.POWER_OF_2,),
+        plain=_OFTEN_PLAIN,
+    ),
+]
