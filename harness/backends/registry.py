@@ -21,6 +21,7 @@ from harness.memory.device import DeviceError, DeviceSpace
 from harness.memory.hip import HipSpace
 from harness.printable import encodable
 
+ARRAY_LIBRARIES = ("numpy", "scipy", "pyfftw", "cupy", "torch", "jax")
 BUILT_IN = {
     "hipfft": "harness.backends.hipfft:Hipfft",
     "rocfft": "harness.backends.rocfft:Rocfft",
@@ -28,10 +29,7 @@ BUILT_IN = {
     "fftw": "harness.backends.fftw:Fftw",
     "pocketfft": "harness.backends.pocketfft:Pocketfft",
     "vkfft": "harness.backends.vkfft:Vkfft",
-    **{
-        name: f"harness.backends.array_libraries:{name.title()}"
-        for name in ("numpy", "scipy", "pyfftw", "cupy", "torch", "jax")
-    },
+    **{name: f"harness.backends.array_libraries:{name.title()}" for name in ARRAY_LIBRARIES},
 }
 CHOOSERS = ("auto", "gpu")
 

@@ -29,6 +29,7 @@ class Clause(Word):
     STREAMS = "streams"
     BRICKS = "bricks"
     CALL_FORMS = "call_forms"
+    ALL_CALL_FORMS = "all_call_forms"
     SHARED_PLANS = "shared_plans"
     DESCRIPTIONS = "descriptions"
     REAL_TO_REAL = "real_to_real"
@@ -46,6 +47,7 @@ _LACKS = {
     Clause.EFFORT: "the backend has no planning effort to choose",
     Clause.STREAMS: "the backend takes no stream",
     Clause.CALL_FORMS: "the backend is no array library",
+    Clause.ALL_CALL_FORMS: "the backend lacks the whole interface of an array library",
     Clause.DESCRIPTIONS: "the backend has no plan descriptions",
     Clause.REFUSES_INVALID: "the library does not document that it refuses invalid plans",
     Clause.SHARED_PLANS: "the backend does not let threads share a plan",
@@ -90,7 +92,7 @@ class Contract:
         return clause in self.sources
 
     def keeps_input(self, case: Case) -> bool:
-        if case.in_place or Clause.OVERWRITES_INPUT in self:
+        if case.in_place or Clause.OVERWRITES_INPUT in self or case.variant("overwrite"):
             return False
         return case.kind is not Kind.REAL_INVERSE or Clause.REAL_INVERSE_KEEPS_INPUT in self
 

@@ -12,7 +12,14 @@ from dataclasses import replace
 from harness.cases.contract import Clause, Contract, clauses_needed
 from harness.cases.tokens import TokenError, read_scenario
 
-_NEW_CLAUSES = {Clause.DESCRIPTIONS, Clause.REFUSES_INVALID, Clause.REAL_TO_REAL, Clause.HIGH_RANK, Clause.BFLOAT16}
+_NEW_CLAUSES = {
+    Clause.ALL_CALL_FORMS,
+    Clause.DESCRIPTIONS,
+    Clause.REFUSES_INVALID,
+    Clause.REAL_TO_REAL,
+    Clause.HIGH_RANK,
+    Clause.BFLOAT16,
+}
 BACKENDS = ("rocfft", "cufft")  # whose contracts were corrected in that way
 
 

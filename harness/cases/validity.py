@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from harness.cases.bricks import all_bricks, brick_layout, why_not_a_tiling
+from harness.cases.call_forms import why_senseless_call
 from harness.cases.case import Case, Layout, Shape
 from harness.cases.defaults import DEFAULT_TYPES, PLANAR_FORM
 from harness.cases.words import ArrayType, Kind
@@ -57,7 +58,7 @@ def _why_senseless(case: Case) -> str | None:
     procedures = [key for key in PROCEDURES if case.variant(key)]
     if len(procedures) > 1 or (procedures and all_bricks(case)):
         return f"a case takes only one of bricks, {', '.join(PROCEDURES)}"
-    return None
+    return why_senseless_call(case)
 
 
 def real_and_complex_sides(case: Case) -> tuple[Layout, Layout]:

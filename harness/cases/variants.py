@@ -11,6 +11,11 @@ class Variant:
 
 
 MAX_COUNT = 1024
+_FUNCTIONS = (
+    *(family + rank for family in ("fft", "ifft", "rfft", "irfft", "hfft", "ihfft") for rank in ("", "2", "n")),
+    *(family + rank for family in ("dct", "idct", "dst", "idst") for rank in ("", "n")),
+)
+_VIEWS = ("broadcast", "broadcastbatch", "reversed", "transposed", "unaligned", "readonly")
 
 VARIANTS = {
     "effort": Variant(("estimate", "measure", "patient", "exhaustive"), needs="effort"),
@@ -39,4 +44,15 @@ VARIANTS = {
     "norm": Variant(("backward", "ortho", "forward"), needs="call_forms"),
     "size": Variant(("given", "crop", "pad"), needs="call_forms"),
     "out": Variant(("given",), needs="call_forms"),
+    # The rest of their interface. calls.py says what each means.
+    "call": Variant(_FUNCTIONS, needs="all_call_forms"),
+    "order": Variant(("reversed", "rotated", "repeated", "omitted"), needs="all_call_forms"),  # of the axes
+    "batchdims": Variant(("one", "none", "two", "empty"), "one", "all_call_forms"),
+    "extent": Variant(("longer", "shorter", "mixed"), needs="all_call_forms"),  # the argument's, against n or s
+    "view": Variant(_VIEWS, needs="all_call_forms"),
+    "dtype": Variant(("real", "integer"), needs="all_call_forms"),
+    "spectrum": Variant(("hermitian", "any"), "hermitian", "all_call_forms"),
+    "overwrite": Variant(("given",), needs="all_call_forms"),
+    "workers": Variant(needs="all_call_forms"),
+    "wrap": Variant(("jit", "vmap"), needs="all_call_forms"),
 }

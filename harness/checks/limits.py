@@ -36,7 +36,8 @@ ROCFFT_TEST_EPSILONS = {Precision.HALF: 9.77e-4, Precision.SINGLE: 3.75e-5, Prec
 def limits_for(case: Case) -> Limits:
     """The rounding errors of a constant or a tone do not cancel as noise's do: they gather in a few bins."""
     limits = LIMITS[case.precision]
-    return replace(limits, c=2 * limits.c, p=8 * limits.p) if case.variant("signal") in COHERENT_SIGNALS else limits
+    is_coherent = case.variant("signal") in COHERENT_SIGNALS or case.variant("view") == "broadcast"
+    return replace(limits, c=2 * limits.c, p=8 * limits.p) if is_coherent else limits
 
 
 def error_unit(case: Case) -> float:

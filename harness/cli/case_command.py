@@ -22,7 +22,12 @@ def main(arguments: Sequence[str]) -> int:
     parser.add_offer(_OFFER)
     parser.add_argument("-v", "--verbose", dest=VERBOSE.name, metavar="LEVEL", type=VERBOSE.read, help=VERBOSE.help)
     parser.add_argument("--shrink", action="store_true", help="find the smallest case that fails the same way")
-    parser.add_argument("--reproducer", metavar="FILE.cpp", type=Path, help="write it as a standalone program")
+    parser.add_argument(
+        "--reproducer",
+        metavar="FILE",
+        type=Path,
+        help="write it as a standalone program: C++, or Python for an array library",
+    )
     flags = parser.parse_args(arguments)
 
     token, request = read_problem(flags).token, read_request(read_choices(vars(flags), _OFFER))

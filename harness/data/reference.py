@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import importlib
 import math
-import sys
 from collections import OrderedDict
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
-from functools import cache
-from typing import Any
 
 import numpy as np
 
+from harness.cases.calls import Call, needs_model
 from harness.cases.case import CALLBACK_LOAD_FACTOR, CALLBACK_STORE_ADDEND, Case
 from harness.cases.words import Kind, Precision, fftw_direction
+from harness.data.call_model import evaluate
+from harness.data.late_fftw import import_pyfftw
 from harness.data.signals import make_input
 from repro_db.hashing import Hash, component_hash
 
@@ -83,6 +82,7 @@ class ReferenceCache:
             case.scale,
             bool(case.callbacks),
             case.variant("signal"),
+            (case.variants, case.batch) if needs_model(case) else None,
             with_reference,
         )
         problem = self._problems.get(key)
@@ -106,8 +106,10 @@ class ReferenceCache:
 
 def transform(case: Case, values: np.ndarray) -> np.ndarray:
     """scale * FFT(load(values)), stored: of shape (batch, *output shape, components)."""
-    pyfftw = _import_pyfftw()
+    pyfftw = import_pyfftw()
     real = np.dtype(np.longdouble if case.precision is Precision.DOUBLE else np.float64)
+    if needs_model(case):
+        return _result_of_call(case, values, real)
     layout = case.output
     # An entry's reference must not depend on the batch count, so the plan is for a number of entries that
     # follows from the lengths alone, on scratch arrays of a fixed alignment.
@@ -138,16 +140,13 @@ def transform(case: Case, values: np.ndarray) -> np.ndarray:
     return target
 
 
-@cache
-def _import_pyfftw() -> Any:
-    """Without its wrappers for SciPy and Dask, whose imports take several times as long as its own."""
-    hidden = [name for name in ("scipy", "dask") if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
-    try:
-        return importlib.import_module("pyfftw")
-    finally:
-        for name in hidden:
-            del sys.modules[name]
+def _result_of_call(case: Case, values: np.ndarray, real: np.dtype) -> np.ndarray:
+    call, layout = Call(case.without("wrap")), case.output
+    target = np.empty((len(values), *layout.shape, layout.array_type.components), real)
+    argument = call.argument(_as_numbers(values.astype(real)))
+    result = evaluate(call.function, argument, real.type, **call.keywords())
+    call.arranged(_as_numbers(target))[...] = result * call.factor
+    return target
 
 
 def _as_numbers(components: np.ndarray) -> np.ndarray:

@@ -22,7 +22,7 @@ def make_input(case: Case) -> np.ndarray:
     values = np.empty((case.batch, *layout.shape, layout.array_type.components), made_in)
     _SIGNALS[case.variant("signal") or "noise"](values, case)
     values = values.astype(case.precision.dtype, copy=False)
-    if layout.array_type.is_hermitian:
+    if layout.array_type.is_hermitian and not case.variant("spectrum"):
         make_hermitian(values, case.lengths)
     return values
 

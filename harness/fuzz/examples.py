@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import replace
 
 import hypothesis
@@ -15,6 +15,7 @@ from harness.cases.scenario import Scenario
 from harness.cases.validity import why_invalid
 from harness.fuzz.sequences import plan_machine
 from harness.fuzz.strategies import cases
+from harness.fuzz.unusual import unusual_cases
 from harness.order.variety import varied_first
 
 _CASES_A_ROUND, _SEQUENCES_A_ROUND = 90, 10
@@ -32,7 +33,8 @@ _PROCEDURES = (
 _SHARE_WITH_PROCEDURE, _SHARE_SCALED = 0.25, 0.05
 
 
-def generate(seed: str, max_elements: int) -> list[Scenario]:
+def generate(seed: str, max_elements: int, clauses: Collection[str] = ()) -> list[Scenario]:
+    """`clauses` are the backend's. Some bring more examples, which are mixed among the usual ones."""
     drawn: dict[Case, None] = {}
     configuration = hypothesis.settings(
         database=None,
@@ -52,6 +54,8 @@ def generate(seed: str, max_elements: int) -> list[Scenario]:
 
     stateful = hypothesis.settings(configuration, max_examples=_SEQUENCES_A_ROUND, stateful_step_count=8)
     run_state_machine_as_test(hypothesis.seed(seed)(plan_machine(scenarios.append)), settings=stateful)
+    for case in unusual_cases([case for case in drawn if not case.is_planar], clauses, chance):
+        scenarios.insert(chance.randrange(len(scenarios)), Scenario((case,)))
     return list(dict.fromkeys(scenarios))
 
 

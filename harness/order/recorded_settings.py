@@ -11,7 +11,7 @@ from harness.journal.manifest import RecordedSettings
 from harness.printable import printable
 from harness.runner.settings import Settings
 
-_OPTIONS_THAT_NAME_CODE = ("library", "module")
+_OPTIONS_THAT_NAME_CODE = ("library", "module", "backend")
 _MOST_PROCESSES = 16  # a journal from anywhere must not start thousands
 
 
@@ -37,6 +37,12 @@ def settings_for_replay(recorded: RecordedSettings, given: Settings, backend_was
             which = f"was recorded with the plug-in {name}" if name else "does not say which backend it ran on"
             raise UsageError(f"the journal {which}. A journal is never trusted to name code: give --backend")
         options = {key: value for key, value in recorded.options.items() if key not in _OPTIONS_THAT_NAME_CODE}
+        for key in recorded.options.keys() & {"module", "backend"} - choice.options.keys():
+            if name in ("numpy", "scipy"):  # without it, another library would run in silence
+                raise UsageError(
+                    f"the journal was recorded with {key}={printable(recorded.options[key])}. "
+                    "A journal is never trusted to name code: give --backend-option"
+                )
         emulator = choice.emulator or recorded.emulator
         choice = replace(choice, name=name, options=options | choice.options, emulator=emulator)
     if choice.emulator and recorded.rocm and not choice.rocm:

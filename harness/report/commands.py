@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from harness.backends.registry import ARRAY_LIBRARIES
 from harness.cases.catalog import CHECKSTRIDE
 from harness.cases.scenario import JOINER
+from harness.cases.tokens import read_scenario
 from harness.checks.finding import Check
+from harness.errors import UsageError
 from harness.printable import printable
 from harness.report.model import Report
 from harness.results.order_finding import Demonstration, OrderFinding, Verdict
@@ -92,6 +96,20 @@ class Commands:
         if result.suite == CHECKSTRIDE and _CHECKSTRIDE_FLAG not in self.arguments:
             more.append(_CHECKSTRIDE_FLAG)
         return f"{self.case(result.token)} {quoted(more)}".rstrip()
+
+    def python(self, result: Result) -> list[str]:
+        """For an array library's failure, lines that show it without fftcheck."""
+        pairs = list(itertools.pairwise(self.arguments))
+        backend = next((value for flag, value in pairs if flag == "--backend"), "")
+        if backend not in ARRAY_LIBRARIES or not result.status.blames_library or Check.REPRO in result.failed_checks:
+            return []
+        from harness.diagnose.reproducer.python import python_source
+
+        options = dict(value.partition("=")[::2] for flag, value in pairs if flag == "--backend-option")
+        try:
+            return python_source(read_scenario(result.token), backend, options).splitlines()
+        except UsageError:  # a saved report may hold anything
+            return []
 
     def order(self, verb: str, journal: Path | str, *more: object) -> str:
         return quoted(["fftcheck", "order", verb, journal, *more, *self.arguments])

@@ -28,6 +28,8 @@ def describe_failure(result: Result, commands: Commands, most_lines: int | None 
     lines = printable_lines(result.message).splitlines()
     if most_lines and len(lines) > most_lines:
         lines[most_lines // 2 : -most_lines // 2] = ["..."]
+    if python := commands.python(result):
+        lines += ["Without fftcheck:", *_indented(map(printable, python))]
     return [*lines, *kernel_lines(result), f"$ {commands.failure(result)}"]
 
 

@@ -38,7 +38,8 @@ def fuzz(request: Request, max_examples: float, max_elements: int, children: int
 
         if corpus and corpus.first_round:
             session.console.say(f"going on from {folder}, which has {plural(len(corpus.tokens), 'find')}")
-        bounds = Bounds(seed, max_examples, max_elements)
+        assert session.identity
+        bounds = Bounds(seed, max_examples, max_elements, session.identity.contract)
         fuzzer = Fuzzer(session.settings, bounds, announce, session.judge.knows_bug_of, corpus)
         try:
             if children == 1:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from harness.backends.registry import ARRAY_LIBRARIES
 from harness.cases.catalog import catalog
 from harness.cases.selection import Selected, select
 from harness.cases.tokens import read_scenario
@@ -20,7 +21,8 @@ from harness.session.agenda import Agenda
 from harness.session.session import Session
 from harness.session.whole_run import open_session
 
-_DEFAULT_SUITES = ("cache_poisoning", "broad_caches")  # the few classic pairs come first
+_DEFAULT_SUITES = ("cache_poisoning", "array_caches", "broad_caches")  # the few classic pairs come first
+_TURNS = {name: turn for turn, name in enumerate(_DEFAULT_SUITES)}
 DEFAULT_SECONDS = 300  # for those. Another selection has no limit, unless it is given one
 
 
@@ -28,12 +30,15 @@ def hunt(request: Request, children: int, max_findings: int) -> Report:
     if request.settings.backend.in_process:
         raise UsageError("a hunt needs fresh children, so it does not go with --in-process")
     if not request.criteria.is_narrowed:
-        suites = tuple(name for name in _DEFAULT_SUITES if name in catalog().at(request.criteria.revision))
+        known = set(catalog().at(request.criteria.revision))
+        if request.settings.backend.name not in ARRAY_LIBRARIES:  # its children would start for nothing
+            known.discard("array_caches")
+        suites = tuple(name for name in _DEFAULT_SUITES if name in known)
         criteria = replace(request.criteria, suites=suites)
         request = replace(request, criteria=criteria, max_time=request.max_time or DEFAULT_SECONDS)
     request = replace(request, settings=replace(request.settings, workers=children))
     selection = select(request.criteria)
-    cases = sorted(selection.cases, key=lambda case: case.suite == _DEFAULT_SUITES[-1])
+    cases = sorted(selection.cases, key=lambda case: _TURNS.get(case.suite, 0))
 
     agenda = Agenda(f"hunting among {plural(len(selection.cases), 'case')}", lambda _: selection)
     with open_session(request, agenda) as session:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from harness.backends.registry import CHOOSERS
+from harness.backends.registry import ARRAY_LIBRARIES, CHOOSERS
 from harness.cases.catalog import MANUAL
 from harness.cases.selection import Selected, Selection
 from harness.cases.tokens import read_scenario
@@ -22,12 +22,19 @@ def run_one_case(request: Request, token: str, shrinks: bool, reproducer: Path |
 
     def write_reproducer(of_token: str, backend: str) -> None:
         from harness.diagnose.reproducer import reproducer_source
+        from harness.diagnose.reproducer.python import python_source
 
         assert reproducer
-        source = reproducer_source(read_scenario(of_token), backend, request.settings.checkstride)
+        scenario, is_python = read_scenario(of_token), backend in ARRAY_LIBRARIES
+        if is_python:
+            source = python_source(scenario, backend, request.settings.backend.options)
+        else:
+            source = reproducer_source(scenario, backend, request.settings.checkstride)
         check_writable(reproducer, "--reproducer")
         write_text(reproducer, source)
-        console.say(f"wrote {reproducer}; its first comment says how to build it")
+        console.say(
+            f"wrote {reproducer}; {'run it with Python' if is_python else 'its first comment says how to build it'}"
+        )
 
     if reproducer and named not in CHOOSERS:  # it needs no library, so it comes first
         write_reproducer(token, named)

@@ -1,4 +1,4 @@
-"""Writes a scenario as a standalone C++ program, to attach to a bug report."""
+"""Writes a scenario as a standalone program, to attach to a bug report."""
 
 from harness.diagnose.reproducer.source import reproducer_source
 

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from harness.backends.array_adapter import ArrayLibrary
 from harness.backends.protocol import LibraryError
 from harness.cases.bricks import distinct_buffers
 from harness.cases.case import Case
@@ -37,7 +38,10 @@ class Copies:
             is_shared = case.variant("plans")
             self._plans = [self._make_plan()] if is_shared else self._for_each(lambda _: self._make_plan())
             self.work_bytes = max(int(getattr(plan, "work_bytes", 0)) for plan in self._plans)
-        self._streams = [self._stream_space.create_stream() for _ in self._plans] if case.variant("streams") else []
+        # An array library has streams of its own, and no memory that fftcheck could put on one.
+        self._has_own_streams = bool(case.variant("streams")) and isinstance(library.backend, ArrayLibrary)
+        wants_streams = case.variant("streams") and not self._has_own_streams
+        self._streams = [self._stream_space.create_stream() for _ in self._plans] if wants_streams else []
         self.uses_default_stream = bool(getattr(library.backend, "uses_default_stream", False))
         self._first_output = 0 if case.in_place else case.input.buffer_count
         self.data_buffers = self._first_output + case.output.buffer_count
@@ -85,6 +89,10 @@ class Copies:
     def execute(self, buffers: Sequence[Any]) -> None:
         size = len(buffers) // self.case.copies
         shares = [list(buffers[first : first + size]) for first in range(0, len(buffers), size)]
+        if self._has_own_streams:
+            with self._library.call():
+                self._library.backend.execute_on_streams(self._plans, shares)
+            return
         if not self._streams:
             self._for_each(lambda number: self._execute_one(number, shares[number]))
             return

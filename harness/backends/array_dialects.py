@@ -1,0 +1,163 @@
+"""How each array library departs from NumPy's interface, by its own documents. Nothing here imports a library."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from harness.cases.calls import Call
+from harness.cases.case import Case
+from harness.cases.features import layout_class
+from harness.cases.variants import VARIANTS
+from harness.cases.words import USUAL_MAX_RANK, Precision
+from harness.errors import UsageError
+
+_ALL_VIEWS = VARIANTS["view"].values
+
+
+@dataclass(frozen=True)
+class Dialect:
+    module: str
+    scipy_module: str | None = None  # where it keeps what SciPy has and NumPy lacks
+    scipy_backend: str | None = None  # for scipy.fft.set_backend
+    axis_names: tuple[str, str] = ("axis", "axes")
+    keyword_names: Mapping[str, str] = field(default_factory=dict)  # for `out`, `overwrite` and `workers`
+    views: tuple[str, ...] = _ALL_VIEWS  # none: its arrays have no strides
+    wraps: tuple[str, ...] = ()
+    repeats_axes: bool = False
+    takes_any_spectrum: bool = False  # it documents that a real inverse drops what is not Hermitian
+    resizes_into_out: bool = False  # on several axes
+    integer_precision: Precision = Precision.DOUBLE
+    real_to_real_types: tuple[int, ...] = (1, 2, 3, 4)
+    real_to_real_norms: tuple[str, ...] = ("backward", "ortho", "forward")
+    half: str | None = None  # "arrays" if its functions take half precision, "plan" if only a plan object does
+
+    @property
+    def package(self) -> str:
+        return self.module.partition(".")[0]
+
+    def writes_to_out(self, case: Case) -> bool:
+        return "out" in self.keyword_names and (case.in_place or bool(case.variant("out")))
+
+    def module_for(self, call: Call) -> str:
+        case = call.case
+        is_hermitian_on_axes = "hfft" in call.function and not call.takes_one_axis
+        needs_scipy = case.kind.is_real_to_real or is_hermitian_on_axes or case.in_place or case.variant("overwrite")
+        return self.scipy_module if self.scipy_module and needs_scipy else self.module
+
+    def keywords(self, call: Call) -> dict[str, Any]:
+        """All but `out`."""
+        case, keywords = call.case, call.keywords(self.axis_names)
+        if case.variant("overwrite") or (case.in_place and not self.writes_to_out(case)):
+            keywords[self.keyword_names["overwrite"]] = True
+        if workers := case.variant("workers"):
+            keywords[self.keyword_names["workers"]] = int(workers)
+        return keywords
+
+    def why_unsupported(self, case: Case) -> str | None:
+        if case.is_planar:
+            return "the interface has no planar data"
+        if case.scale != 1:
+            return "the interface has no scale factor"
+        if case.precision is Precision.HALF and (reason := self._why_not_in_half(case)):
+            return reason
+        return self._why_no_such_keyword(case) or self._why_no_such_form(Call(case))
+
+    def _why_not_in_half(self, case: Case) -> str | None:
+        if not self.half:
+            return f"{self.package} has no transforms in half precision here"
+        if case.kind.is_real_to_real or len(case.lengths) > USUAL_MAX_RANK or any(n & (n - 1) for n in case.lengths):
+            return "half precision is for Fourier transforms of powers of two, on up to three axes"
+        if any(VARIANTS[key].needs in ("call_forms", "all_call_forms") for key, _ in case.variants):
+            return "fftcheck varies the call in single and double precision only"
+        is_plain = {layout_class(case, side) for side in (case.input, case.output)} == {"packed"} and not case.in_place
+        if self.half == "plan" and not is_plain:
+            return f"fftcheck gives {self.package}'s half precision plans packed arrays only, out of place"
+        return None
+
+    def _why_no_such_keyword(self, case: Case) -> str | None:
+        if case.in_place and (case.kind.is_real or not {"out", "overwrite"} & self.keyword_names.keys()):
+            return f"{self.package} has no such in-place transform"
+        for key in ("out", "overwrite", "workers"):
+            if case.variant(key) and key not in self.keyword_names:
+                return f"{self.package} has no {key}="
+        several_axes_into_out = case.variant("out") and len(case.lengths) > 1
+        if case.variant("size") in ("crop", "pad") and (case.in_place or several_axes_into_out):
+            return "out= goes with another size in one dimension only"
+        if case.variant("extent") and several_axes_into_out and not self.resizes_into_out:
+            return "out= goes with another size in one dimension only"
+        return None
+
+    def _why_no_such_form(self, call: Call) -> str | None:
+        case = call.case
+        if (view := case.variant("view")) and view not in self.views:
+            return f"{self.package} has no such view"
+        if (wrap := case.variant("wrap")) and wrap not in self.wraps:
+            return f"{self.package} has no {wrap}"
+        if case.variant("order") == "repeated" and not self.repeats_axes:
+            return f"{self.package} does not transform an axis twice"
+        if case.variant("spectrum") and not self.takes_any_spectrum:
+            return f"{self.package} does not say what becomes of a spectrum that is not Hermitian"
+        if case.variant("dtype") == "integer" and case.precision is not self.integer_precision:
+            return f"{self.package} transforms integers in {self.integer_precision} precision"
+        if case.kind.is_real_to_real and (
+            call.keywords()["type"] not in self.real_to_real_types or call.norm not in self.real_to_real_norms
+        ):
+            return f"{self.package} lacks that type or norm of cosine or sine transform"
+        return None
+
+
+DIALECTS = {
+    "numpy": Dialect("numpy.fft", keyword_names={"out": "out"}, repeats_axes=True, takes_any_spectrum=True),
+    "scipy": Dialect(
+        "scipy.fft", keyword_names={"overwrite": "overwrite_x", "workers": "workers"}, takes_any_spectrum=True
+    ),
+    "pyfftw": Dialect(
+        "pyfftw.interfaces.numpy_fft",
+        keyword_names={"overwrite": "overwrite_input", "workers": "threads"},
+        takes_any_spectrum=True,
+    ),
+    "cupy": Dialect(
+        "cupy.fft",
+        scipy_module="cupyx.scipy.fft",
+        keyword_names={"overwrite": "overwrite_x"},
+        views=("broadcast", "broadcastbatch", "reversed", "transposed"),
+        real_to_real_types=(2, 3),
+        half="plan",
+    ),
+    "torch": Dialect(
+        "torch.fft",
+        axis_names=("dim", "dim"),
+        keyword_names={"out": "out"},
+        views=("broadcast", "broadcastbatch", "transposed"),
+        takes_any_spectrum=True,
+        resizes_into_out=True,
+        integer_precision=Precision.SINGLE,
+        half="arrays",
+    ),
+    "jax": Dialect(
+        "jax.numpy.fft",
+        scipy_module="jax.scipy.fft",
+        views=(),
+        wraps=("jit", "vmap"),
+        real_to_real_types=(2,),
+        real_to_real_norms=("backward", "ortho"),
+    ),
+}
+
+
+def check_module_name(name: str) -> None:
+    if not all(map(str.isidentifier, name.split("."))):
+        raise UsageError(f"'{name}' is not the name of a module")
+
+
+def dialect_of(backend: str, options: Mapping[str, str | None]) -> Dialect:
+    """A module that stands in for NumPy's or SciPy's is held to their interface, unless it has a row above."""
+    dialect = DIALECTS[backend]
+    if module := options.get("module"):
+        is_pyfftws = module == DIALECTS["pyfftw"].module
+        dialect = DIALECTS["pyfftw"] if is_pyfftws else replace(dialect, module=module)
+    if options.get("device") == "cpu":
+        dialect = replace(dialect, half=None)
+    return replace(dialect, scipy_backend=options.get("backend"))

@@ -1,0 +1,94 @@
+"""Which ways of calling an array library make sense together, and how suites and `fuzz` pick among them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from harness.cases.calls import Call, new_call_keys
+from harness.cases.case import Case
+from harness.cases.variants import VARIANTS
+from harness.cases.words import ArrayType, Kind
+
+Form = Mapping[str, str]
+
+
+def _each(key: str) -> list[Form]:
+    return [{key: value} for value in VARIANTS[key].values if value != VARIANTS[key].default]
+
+
+_ONLY_SOME_LIBRARIES_HAVE: list[Form] = [{"out": "given"}, {"overwrite": "given"}, {"workers": "2"}]
+FORMS: list[Form] = [
+    *(form for key in ("view", "order", "batchdims", "extent", "dtype", "spectrum", "wrap") for form in _each(key)),
+    *_ONLY_SOME_LIBRARIES_HAVE,
+    *({**form, **extent} for form in _ONLY_SOME_LIBRARIES_HAVE for extent in _each("extent")[:2]),
+]
+# Every library has these, so adding them costs a case no library.
+_COMMON: list[list[Form]] = [
+    *map(_each, ("norm", "axes", "batchaxis", "extent")),
+    [{"order": "reversed"}, {"order": "rotated"}],
+    [{"batchdims": "two"}],
+]
+_ONE_IN = 3  # how often each of those is added
+
+
+def with_form(case: Case, form: Form, any_of: Callable[[Sequence[Any]], Any]) -> Case:
+    """The form if it suits the case, some common ones beside it, and any function that can compute the result."""
+
+    def adding(case: Case, more: Form) -> Case:
+        changed = case
+        for key, value in more.items():
+            changed = changed if case.variant(key) else changed.with_variant(key, value)
+        return case if why_senseless_call(changed) else changed
+
+    case = adding(case, form)
+    for choices in _COMMON:
+        if any_of(range(_ONE_IN)) == 0:
+            case = adding(case, any_of(choices))
+    return adding(case, {"call": any_of(Call(case).functions)})
+
+
+def why_senseless_call(case: Case) -> str | None:
+    if not (keys := new_call_keys(case)):
+        return None
+    others = [key for key, _ in case.variants if VARIANTS[key].needs not in ("call_forms", "all_call_forms")]
+    if set(others) - {"offsets"} or case.in_place or case.callbacks or case.scale != 1 or case.is_planar:
+        return f"`{keys[0]}` goes with a plain, interleaved case out of place, and other ways of calling alone"
+    if case.variant("size") in ("crop", "pad"):
+        return f"`{keys[0]}` goes with `extent`, and not with `size`"
+    if case.variant("batchdims") == "none" and (
+        case.batch > 1
+        or case.variant("batchaxis")
+        or case.variant("view") == "broadcastbatch"
+        or case.variant("wrap") == "vmap"
+    ):
+        return "with `batchdims_none` the batch must be 1, and has no axis to move, broadcast or map"
+    return _why_not_that_function(Call(case)) or _why_not_that_argument(case)
+
+
+def _why_not_that_function(call: Call) -> str | None:
+    case, order = call.case, call.case.variant("order")
+    if call.function not in call.functions:
+        return f"{call.function} cannot compute this case; {' or '.join(call.functions)} can"
+    if order in ("reversed", "rotated") and len(case.lengths) < (2 if order == "reversed" else 3):
+        return f"there are too few axes to be {order}"
+    if order == "omitted" and (case.variant("axes") or not call.has_default_axes):
+        return f"the axes cannot be omitted, since they are not those that {call.function} takes by default"
+    if order == "repeated":
+        has_complex_axis = not case.kind.is_real or (case.kind is Kind.REAL_FORWARD and len(case.lengths) > 1)
+        if case.kind.is_real_to_real or not has_complex_axis or case.variant("extent"):
+            return "only an axis with complex data on both sides can be repeated, and at its own length"
+    return None
+
+
+def _why_not_that_argument(case: Case) -> str | None:
+    view = case.variant("view")
+    if case.variant("dtype") == "real" and case.input.array_type is ArrayType.REAL:
+        return "the input is real anyway"
+    if case.variant("spectrum") and case.kind is not Kind.REAL_INVERSE:
+        return "only a real inverse is given a spectrum"
+    if view == "broadcast" and case.kind is Kind.REAL_INVERSE and not case.variant("spectrum"):
+        return "a broadcast spectrum is not Hermitian, so it needs `spectrum_any`"
+    if case.variant("overwrite") and view in ("broadcast", "broadcastbatch", "readonly"):
+        return f"a {view} view cannot be overwritten"
+    return None

@@ -1,0 +1,231 @@
+"""A case as a call of NumPy's or SciPy's interface: the function, its keywords, and the array that it is given.
+
+The adapter, the reference and the printed Python all read this one description.
+
+A case's data has the shape (batch, *shape). Here the batch is first split in two, which gives the *logical* axes
+(outer batch, inner batch, *shape). The array that the library sees has some of them, in the order of `Call.dims`.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from harness.cases.case import Case, Layout, Shape
+from harness.cases.variants import VARIANTS
+from harness.cases.words import ArrayType, Kind
+
+_OUTER_BATCH, _INNER_BATCH, _FIRST_AXIS = 0, 1, 2
+_FAMILIES = {
+    Kind.COMPLEX_FORWARD: ("fft",),
+    Kind.COMPLEX_INVERSE: ("ifft",),
+    Kind.REAL_FORWARD: ("rfft", "ihfft"),
+    Kind.REAL_INVERSE: ("irfft", "hfft"),
+}
+INTEGER_SCALE = 1024  # noise times this, rounded, is the integer input
+_SURPLUS = 2  # elements on an axis that is longer than its transform
+_SURPLUS_INTEGER = 1 << 40  # stands in for NaN
+
+
+class Placement(NamedTuple):
+    """A view of a flat array, in elements."""
+
+    shape: Shape
+    strides: Shape
+    offset: int = 0
+
+    @property
+    def end(self) -> int:
+        return self.offset + 1 + sum((n - 1) * stride for n, stride in zip(self.shape, self.strides, strict=True))
+
+    @classmethod
+    def packed(cls, shape: Shape) -> Placement:
+        return cls(shape, tuple(math.prod(shape[dim + 1 :]) for dim in range(len(shape))))
+
+
+def logical_length(kind: Kind, length: int) -> int:
+    """What a norm divides by. A cosine or sine transform is a Fourier transform of about twice the length."""
+    if not kind.is_real_to_real:
+        return length
+    return 2 * (length + {Kind.DCT1: -1, Kind.DST1: 1}.get(kind, 0))
+
+
+def new_call_keys(case: Case) -> list[str]:
+    return [key for key, _ in case.variants if VARIANTS[key].needs == "all_call_forms"]
+
+
+def needs_model(case: Case) -> bool:
+    """Whether the right answer may be something else than the case's plain transform."""
+    return bool(new_call_keys(case)) or (case.kind.is_real_to_real and case.variant("norm") == "ortho")
+
+
+@dataclass(frozen=True)
+class Call:
+    case: Case
+
+    @cached_property
+    def dims(self) -> Shape:
+        case = self.case
+        dims = list(range(_FIRST_AXIS, _FIRST_AXIS + len(case.lengths)))
+        dims = {"reversed": dims[::-1], "rotated": dims[1:] + dims[:1]}.get(case.variant("order") or "", dims)
+        if case.variant("batchdims") != "none":
+            dims.insert({"middle": 1, "last": len(dims)}.get(case.variant("batchaxis") or "", 0), _OUTER_BATCH)
+        if case.variant("batchdims") == "two":
+            dims.insert(2, _INNER_BATCH)
+        return tuple(dims)
+
+    @property
+    def batch_dim(self) -> int:
+        return self.dims.index(_OUTER_BATCH)
+
+    @property
+    def transformed_dims(self) -> Shape:
+        """One for each of the case's lengths."""
+        return tuple(self.dims.index(_FIRST_AXIS + axis) for axis in range(len(self.case.lengths)))
+
+    @cached_property
+    def _batches(self) -> tuple[int, int]:
+        batch = self.case.batch
+        divisors = (inner for inner in (2, 3, 5, 7) if batch % inner == 0)
+        inner = next(divisors, 1) if _INNER_BATCH in self.dims else 1
+        return batch // inner, inner
+
+    def placement(self, layout: Layout) -> Placement:
+        """Of one side's elements in its buffer. A stride that is never taken may be vast, and is cut."""
+        extents = (*self._batches, *layout.shape)
+        steps = (layout.distance * self._batches[1], layout.distance, *layout.strides)
+        strides = tuple(min(steps[axis], layout.offsets[0] + layout.span) for axis in self.dims)
+        return Placement(tuple(extents[axis] for axis in self.dims), strides, layout.offsets[0])
+
+    def arranged(self, values: np.ndarray) -> np.ndarray:
+        """A view of (batch, *shape), with the dimensions that the library sees."""
+        logical = values.reshape(*self._batches, *values.shape[1:])
+        absent = [axis for axis in range(logical.ndim) if axis not in self.dims]
+        return logical.transpose(*absent, *self.dims)[(0,) * len(absent)]
+
+    # The function and its keywords
+
+    @property
+    def lengths(self) -> Shape:
+        return self._with_repeat(self.case.lengths)
+
+    def _with_repeat(self, by_axis: Shape) -> Shape:
+        return (by_axis[0], *by_axis) if self.case.variant("order") == "repeated" else by_axis
+
+    @property
+    def functions(self) -> list[str]:
+        """All that compute this kind on so many axes. The first is the usual one."""
+        kind, count = self.case.kind, len(self.lengths)
+        suffixes = [""] * (count == 1) + ["2"] * (count == 2 and not kind.is_real_to_real) + ["n"]
+        families = _FAMILIES.get(kind) or (kind[:3], f"i{kind[:3]}")
+        return [family + suffix for family in families for suffix in suffixes]
+
+    @property
+    def function(self) -> str:
+        return self.case.variant("call") or self.functions[0]
+
+    @property
+    def takes_one_axis(self) -> bool:
+        return self.function[-1] not in "2n"
+
+    @property
+    def _unscaled_norm(self) -> str:
+        return "forward" if self.function.startswith("i") else "backward"
+
+    @property
+    def norm(self) -> str:
+        return self.case.variant("norm") or self._unscaled_norm
+
+    @property
+    def factor(self) -> float:
+        """What takes the library's result back to the size of an unnormalised transform of the case's input."""
+        size = math.prod(logical_length(self.case.kind, length) for length in self.lengths)
+        undone = 1 if self.norm == self._unscaled_norm else math.sqrt(size) if self.norm == "ortho" else size
+        return undone / INTEGER_SCALE if self.case.variant("dtype") == "integer" else undone
+
+    @property
+    def _axes(self) -> tuple[Shape, int]:
+        """And the number of dimensions that the function sees. `vmap` hides the batch from it."""
+        seen = [axis for axis in self.dims if axis != _OUTER_BATCH or self.case.variant("wrap") != "vmap"]
+        axes = tuple(seen.index(_FIRST_AXIS + axis) for axis in range(len(self.case.lengths)))
+        return self._with_repeat(axes), len(seen)
+
+    @property
+    def has_default_axes(self) -> bool:
+        axes, count = self._axes
+        return axes == tuple(range(0 if self.function.endswith("n") else count - len(axes), count))
+
+    def keywords(self, axis_names: tuple[str, str] = ("axis", "axes")) -> dict[str, Any]:
+        """Those that decide the result. `axis_names` are a library's words for one axis, and for several."""
+        case, keywords = self.case, dict[str, Any]()
+        if case.kind.is_real_to_real:
+            keywords["type"] = int((case.kind.opposite if self.function.startswith("i") else case.kind)[-1])
+
+        cannot_be_inferred = case.kind is Kind.REAL_INVERSE and case.lengths[-1] % 2
+        if case.variant("size") or case.variant("extent") or cannot_be_inferred:
+            keywords |= {"n": self.lengths[0]} if self.takes_one_axis else {"s": self.lengths}
+
+        if case.variant("order") != "omitted":
+            axes, count = self._axes
+            axes = tuple(axis - count for axis in axes) if case.variant("axes") else axes
+            keywords |= {axis_names[0]: axes[0]} if self.takes_one_axis else {axis_names[1]: axes}
+        return keywords | {"norm": self.norm}
+
+    # The argument
+
+    @property
+    def builds_argument(self) -> bool:
+        """If not, the library is given a view of the case's own buffer."""
+        return any(map(self.case.variant, ("view", "extent", "dtype"))) or self.case.variant("size") == "crop"
+
+    @property
+    def argument_type(self) -> str:
+        """`real`, `complex` or `integer`."""
+        return self.case.variant("dtype") or ("real" if self.case.input.array_type is ArrayType.REAL else "complex")
+
+    @property
+    def argument_shape(self) -> Shape:
+        case = self.case
+        extent = "longer" if case.variant("size") == "crop" else case.variant("extent")
+        shape = list(self.placement(case.input).shape)
+        for axis, dim in enumerate(self.transformed_dims if extent else ()):
+            # Only on its last axis does a spectrum stay Hermitian when it is cut short.
+            may_shorten = case.kind is not Kind.REAL_INVERSE or axis == len(case.lengths) - 1
+            if extent == "longer" or (extent == "mixed" and (len(case.lengths) - axis) % 2 == 0):
+                shape[dim] += _SURPLUS
+            elif may_shorten:
+                shape[dim] = (shape[dim] + 1) // 2
+        return tuple(shape)
+
+    @property
+    def broadcast_dim(self) -> int | None:
+        view = self.case.variant("view")
+        return self.transformed_dims[0] if view == "broadcast" else self.batch_dim if view == "broadcastbatch" else None
+
+    @property
+    def built_placement(self) -> Placement:
+        shape, repeated = self.argument_shape, self.broadcast_dim
+        if self.case.variant("view") == "transposed":
+            return Placement(shape, Placement.packed(shape[::-1]).strides[::-1])
+        stored = Placement.packed(tuple(1 if dim == repeated else n for dim, n in enumerate(shape)))
+        return Placement(shape, tuple(0 if dim == repeated else step for dim, step in enumerate(stored.strides)))
+
+    def argument(self, values: np.ndarray) -> np.ndarray:
+        """The numbers that the library is given, for the case's input of shape (batch, *shape)."""
+        given = self.arranged(values)
+        if self.argument_type == "integer":
+            given = np.rint(given.real * INTEGER_SCALE).astype(np.int64)
+        elif self.argument_type == "real":
+            given = given.real
+
+        shape = self.argument_shape
+        resized = np.full(shape, _SURPLUS_INTEGER if self.argument_type == "integer" else np.nan, given.dtype)
+        common = tuple(slice(min(pair)) for pair in zip(shape, given.shape, strict=True))
+        resized[common] = given[common]
+        if self.broadcast_dim is None:
+            return resized
+        return np.broadcast_to(resized.take([0], self.broadcast_dim), shape)

@@ -1,0 +1,20 @@
+"""pyFFTW, imported when the first reference is wanted."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from functools import cache
+from typing import Any
+
+
+@cache
+def import_pyfftw() -> Any:
+    """Without its wrappers for SciPy and Dask, whose imports take several times as long as its own."""
+    hidden = [name for name in ("scipy", "dask") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        return importlib.import_module("pyfftw")
+    finally:
+        for name in hidden:
+            del sys.modules[name]

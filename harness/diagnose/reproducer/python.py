@@ -1,0 +1,247 @@
+"""A case on an array library as a few lines of Python, which raise where the library is wrong.
+
+They draw noise of their own. The expected result is NumPy's or SciPy's, on a plain copy in double precision.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from harness.backends.array_dialects import Dialect, check_module_name, dialect_of
+from harness.backends.array_libraries import HOLD_UP_CYCLES, HOLD_UP_KERNEL, half_plan_arguments
+from harness.cases.calls import INTEGER_SCALE, Call, Placement
+from harness.cases.case import Case
+from harness.cases.scenario import Scenario
+from harness.cases.words import ArrayType, Kind, Precision
+from harness.errors import UsageError
+
+_TOLERANCE = 100  # unit roundoffs of the largest value
+_REPEATS = 50  # of what depends on timing
+_NOT_SHOWN = ("signal", "identity", "reuse", "leak", "edges", "probe", "check")
+
+
+@dataclass(frozen=True)
+class _Spelling:
+    """In each, {} stands for an array."""
+
+    package: str = "np"
+    to_device: str = "{}.copy()"
+    to_host: str = "{}"
+    strided: str = "np.lib.stride_tricks.as_strided({}, {shape}, {byte_strides})"
+    set_up: tuple[str, ...] = ()
+    new_stream: str = ""
+    hold_up: str = ""  # gives an event that follows a slow kernel
+    on_stream: str = ""
+
+
+_SPELLINGS = {
+    "cupy": _Spelling(
+        "cupy",
+        "cupy.asarray({})",
+        "{}.get()",
+        "cupy.lib.stride_tricks.as_strided({}, {shape}, {byte_strides})",
+        new_stream="cupy.cuda.Stream(non_blocking=True)",
+        hold_up=f"cupy.RawKernel('{HOLD_UP_KERNEL}', 'spin')((1,), (1,), ()) or cupy.cuda.Stream.null.record()",
+        on_stream="stream",
+    ),
+    "torch": _Spelling(
+        "torch",
+        "torch.tensor({}, device={device!r})",
+        "{}.numpy(force=True)",
+        "{}.as_strided({shape}, {strides})",
+        new_stream="torch.cuda.Stream()",
+        hold_up=f"torch.cuda._sleep({HOLD_UP_CYCLES}) or torch.cuda.current_stream().record_event()",
+        on_stream="torch.cuda.stream(stream)",
+    ),
+    "jax": _Spelling(
+        "jax.numpy",
+        "jax.device_put({}, jax.devices({jax_device!r})[0])",
+        "np.asarray({})",
+        set_up=("jax.config.update('jax_enable_x64', True)",),
+    ),
+}
+
+
+def python_source(scenario: Scenario, backend: str, options: Mapping[str, str]) -> str:
+    """Raises UsageError for a case that the library cannot run."""
+    for module in filter(None, map(options.get, ("module", "backend"))):
+        check_module_name(module)
+    dialect, spelling = dialect_of(backend, options), _SPELLINGS.get(backend, _Spelling())
+    for case in scenario.cases:
+        lacks_streams = case.variant("streams") and not spelling.new_stream
+        if reason := f"{backend} has no streams" if lacks_streams else dialect.why_unsupported(case):
+            raise UsageError(f"there is no {backend} reproducer for {case}: {reason}")
+
+    writers = [_Writer(Call(case), dialect, spelling, options.get("device")) for case in scenario.cases]
+    imported = {module for writer in writers for module in writer.modules} - {"numpy.fft"}
+    lines = [f"import {', '.join(['numpy as np', *sorted(imported)])}", *spelling.set_up]
+    if dialect.scipy_backend:
+        lines.append(f"scipy.fft.set_global_backend({dialect.scipy_backend}, only=True)")
+    lines.append("noise = np.random.default_rng(0).standard_normal")
+    lines += [line for writer in writers for line in writer.lines()]
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _keywords(keywords: Mapping[str, Any]) -> str:
+    return "".join(f", {key}={value!r}" for key, value in keywords.items())
+
+
+class _Writer:
+    def __init__(self, call: Call, dialect: Dialect, spelling: _Spelling, device: str | None) -> None:
+        self._call, self._case, self._dialect, self._spelling = call, call.case, dialect, spelling
+        self._devices = {"device": device or "cuda", "jax_device": device or "gpu"}
+        self._is_half = call.case.precision is Precision.HALF
+        self._reference = "np.fft" if hasattr(np.fft, call.function) else "scipy.fft"
+
+    @property
+    def modules(self) -> list[str]:
+        modules = [self._dialect.module_for(self._call), self._dialect.scipy_backend, self._reference]
+        modules += ["concurrent.futures"] * bool(self._case.variant("threads"))
+        modules += ["cupy.cuda.cufft"] * (self._is_half and self._dialect.half == "plan")
+        return [module for module in modules if module and module != "np.fft"]
+
+    def lines(self) -> Iterator[str]:
+        if left_out := [key for key in _NOT_SHOWN if self._case.variant(key)]:
+            yield f"# These lines leave out the token's `{'` and `'.join(left_out)}`."
+        yield from self._data()
+        yield from self._expected()
+        yield from self._cupys_half_plan() if self._is_half and self._dialect.half == "plan" else self._plain_call()
+
+    def _dtype(self, kind: str) -> np.dtype:
+        """Half precision starts as single, since NumPy has no complex half."""
+        real = np.dtype(np.float32) if self._is_half else self._case.precision.dtype
+        return {"real": real, "complex": np.result_type(real, np.complex64), "integer": np.dtype(np.int64)}[kind]
+
+    def _data(self) -> Iterator[str]:
+        call, case = self._call, self._case
+        shape = [1 if dim == call.broadcast_dim else n for dim, n in enumerate(self._argument.shape)]
+        drawn = f"noise({tuple(shape)})"
+        drawn = {"complex": f"({drawn} + 1j * {drawn})", "integer": f"({INTEGER_SCALE} * {drawn})"}.get(
+            call.argument_type, drawn
+        )
+        yield f"data = {drawn}.astype('{self._dtype(call.argument_type)}')"
+        if case.kind is Kind.REAL_INVERSE and not case.variant("spectrum"):
+            last, length = call.transformed_dims[-1], case.lengths[-1]
+            edges = [0, length // 2] if length % 2 == 0 and length // 2 < shape[last] else [0]
+            yield f"data[{':, ' * last}{edges}] = 1  # which makes it Hermitian"
+
+    @property
+    def _argument(self) -> Placement:
+        call, case = self._call, self._case
+        if call.builds_argument:
+            return call.built_placement
+        whole, last = call.placement(case.input), call.transformed_dims[-1]
+        if case.variant("size") != "pad":
+            return whole
+        return whole._replace(shape=tuple((n + 1) // 2 if dim == last else n for dim, n in enumerate(whole.shape)))
+
+    def _expected(self) -> Iterator[str]:
+        call = Call(self._case.without("wrap"))
+        plain = f"data.astype({'complex' if call.argument_type == 'complex' else 'float'})"
+        if call.broadcast_dim is not None:
+            plain += f".repeat({call.argument_shape[call.broadcast_dim]}, {call.broadcast_dim})"
+        line = f"expected = {self._reference}.{call.function}({plain}{_keywords(call.keywords())})"
+        is_diverted = self._dialect.scipy_backend and self._reference == "scipy.fft"
+        yield f"with scipy.fft.set_backend('scipy', only=True): {line}" if is_diverted else line
+
+    def _on_device(self, source: str, kind: str) -> str:
+        array = self._spelling.to_device.format(source, **self._devices)
+        return array + (".chalf()" if kind == "complex" else ".half()") * self._is_half
+
+    def _on_host(self, array: str) -> str:
+        return self._spelling.to_host.format(f"{array}.cfloat()" if self._is_half else array)
+
+    def _zeros(self, placement: Placement, kind: str) -> str:
+        dtype = self._dtype(kind)
+        if _is_packed(placement):
+            return self._on_device(f"np.zeros({placement.shape}, '{dtype}')", kind)
+        flat = self._on_device(f"np.zeros({placement.end}, '{dtype}')", kind)
+        flat += f"[{placement.offset}:]" * bool(placement.offset)
+        byte_strides = tuple(stride * dtype.itemsize for stride in placement.strides)
+        return self._spelling.strided.format(flat, byte_strides=byte_strides, **placement._asdict())
+
+    def _make_argument(self) -> Iterator[str]:
+        call, view, placement = self._call, self._case.variant("view"), self._argument
+        data = self._on_device("data", call.argument_type)
+        if call.broadcast_dim is not None:
+            yield f"x = {self._spelling.package}.broadcast_to({data}, {placement.shape})"
+        elif view == "reversed":
+            flipped = self._on_device("np.flip(data)", call.argument_type)
+            yield f"x = {flipped}[{', '.join(['::-1'] * len(placement.shape))}]"
+        elif view == "unaligned":
+            yield "x = np.zeros(data.nbytes + 1, 'uint8')[1:].view(data.dtype).reshape(data.shape)"
+            yield "x[...] = data"
+        elif _is_packed(placement) or not self._dialect.views:
+            yield f"x = {data}"
+        else:
+            yield f"x = {self._zeros(placement, call.argument_type)}"
+            yield f"x[...] = {data}"
+        if view == "readonly":
+            yield "x.flags.writeable = False"
+
+    def _applied(self, argument: str, more: str = "") -> str:
+        call, wrap = self._call, self._case.variant("wrap")
+        function, keywords = f"{self._dialect.module_for(call)}.{call.function}", self._dialect.keywords(call)
+        if not wrap:
+            return f"{function}({argument}{_keywords(keywords)}{more})"
+        mapped = f", {call.batch_dim}, {call.batch_dim}" * (wrap == "vmap")
+        return f"jax.{wrap}(lambda x: {function}(x{_keywords(keywords)}){mapped})({argument})"
+
+    def _check(self, found: str, expected: str = "expected") -> str:
+        tolerance = f"{_TOLERANCE * self._case.precision.unit_roundoff:.0e} * abs(expected).max()"
+        return f"np.testing.assert_allclose({found}, {expected}, rtol=0, atol={tolerance})"
+
+    def _plain_call(self) -> Iterator[str]:
+        call, case = self._call, self._case
+        yield from self._make_argument()
+        if case.variant("streams"):
+            yield from self._on_streams()
+            return
+        if case.variant("threads"):
+            pool = f"concurrent.futures.ThreadPoolExecutor({case.copies})"
+            yield f"for y in {pool}.map(lambda _: {self._applied('1 * x' if case.in_place else 'x')}, range({_REPEATS})):"
+            yield f"    {self._check(self._on_host('y'))}"
+            return
+
+        if self._dialect.writes_to_out(case):
+            kind = "real" if case.output.array_type is ArrayType.REAL else "complex"
+            yield f"y = {'x' if case.in_place else self._zeros(call.placement(case.output), kind)}"
+            yield self._applied("x", ", out=y")
+        else:
+            yield f"y = {self._applied('x')}"
+        yield self._check(self._on_host("y"))
+        if not (case.in_place or case.variant("overwrite") or self._is_half):
+            yield f"assert ({self._on_host('x')} == data).all(), 'the argument has changed'"
+        if case.variant("batchdims") == "empty":
+            yield self._applied(f"x[{':, ' * call.batch_dim}:0]")
+
+    def _on_streams(self) -> Iterator[str]:
+        spelling = self._spelling
+        yield f"streams = [{spelling.new_stream} for _ in range({self._case.copies})]"
+        yield f"for _ in range({_REPEATS}):"
+        yield "    inputs, results = [(-1) ** k * x for k in range(len(streams))], []"
+        yield f"    all_may_start = {spelling.hold_up}"
+        yield "    for stream, own in zip(streams, inputs):"
+        yield "        stream.wait_event(all_may_start)"
+        yield f"        with {spelling.on_stream}: results.append({self._applied('own')})"
+        yield "    for k, y in enumerate(results):"
+        yield "        streams[k].synchronize()"
+        yield f"        {self._check(self._on_host('y'), '(-1) ** k * expected')}"
+
+    def _cupys_half_plan(self) -> Iterator[str]:
+        case: Case = self._case
+        arguments = ", ".join(map(repr, half_plan_arguments(case)))
+        yield f"plan = cupy.cuda.cufft.XtPlanNd({arguments}, order='C', last_axis=-1, last_size=None)"
+        yield "expected = np.ascontiguousarray(expected).view(float)"
+        yield "x, y = cupy.asarray(data.view('float32').astype('float16')), cupy.zeros(expected.shape, 'float16')"
+        yield f"plan.fft(x, y, cupy.cuda.cufft.CUFFT_{'FORWARD' if case.kind.is_forward else 'INVERSE'})"
+        yield self._check("y.get()")
+
+
+def _is_packed(placement: Placement) -> bool:
+    steps = zip(placement.shape, placement.strides, Placement.packed(placement.shape).strides, strict=True)
+    return not placement.offset and all(extent == 1 or stride == packed for extent, stride, packed in steps)
