@@ -156,8 +156,8 @@ def dialect_of(backend: str, options: Mapping[str, str | None]) -> Dialect:
     """A module that stands in for NumPy's or SciPy's is held to their interface, unless it has a row above."""
     dialect = DIALECTS[backend]
     if module := options.get("module"):
-        is_pyfftws = module == DIALECTS["pyfftw"].module
-        dialect = DIALECTS["pyfftw"] if is_pyfftws else replace(dialect, module=module)
+        own = next((DIALECTS[name] for name in ("numpy", "scipy", "pyfftw") if DIALECTS[name].module == module), None)
+        dialect = own or replace(dialect, module=module, repeats_axes=False)  # which few allow
     if options.get("device") == "cpu":
         dialect = replace(dialect, half=None)
     return replace(dialect, scipy_backend=options.get("backend"))

@@ -105,7 +105,7 @@ class Call:
         """A view of (batch, *shape), with the dimensions that the library sees."""
         logical = values.reshape(*self._batches, *values.shape[1:])
         absent = [axis for axis in range(logical.ndim) if axis not in self.dims]
-        return logical.transpose(*absent, *self.dims)[(0,) * len(absent)]
+        return logical.transpose(*absent, *self.dims).squeeze(tuple(range(len(absent))))
 
     # The function and its keywords
 

@@ -81,7 +81,7 @@ def _transform(kind: Kind, values: np.ndarray, axes: list[int], lengths: list[in
 def _along(axis: int, length: int, kind: Kind, values: np.ndarray, is_ortho: bool) -> np.ndarray:
     """The axis is first cut, or filled up with zeros."""
     pyfftw, given = import_pyfftw(), np.moveaxis(values, axis, -1)
-    rows = pyfftw.zeros_aligned((*given.shape[:-1], length), values.dtype, n=64)
+    rows: np.ndarray = pyfftw.zeros_aligned((*given.shape[:-1], length), values.dtype, n=64)
     count = min(given.shape[-1], length // 2 + 1 if kind is Kind.REAL_INVERSE else length)
     rows[..., :count] = given[..., :count]
 

@@ -4,6 +4,7 @@ from functools import cache
 import numpy as np
 import pytest
 
+from harness.cases.calls import Call
 from harness.cases.sampling import Odds
 from harness.cases.selection import Criteria, select
 from harness.cases.tokens import read_scenario
@@ -16,12 +17,18 @@ def smoke():
 
 
 def is_numpys_ignored_out(token):
-    """numpy.fft.ifft2 and irfft2 drop their out=. Whether this NumPy does is asked of NumPy alone."""
-    out = np.zeros((2, 2), complex)
-    drops_out = np.fft.ifft2(np.ones((2, 2)), out=out) is not out
-    inverses = [case for case in read_scenario(token).cases if len(case.lengths) == 2 and not case.kind.is_forward]
     # In place, a transform of one point is right even if nothing is written.
-    return drops_out and any(case.size > 1 if case.in_place else case.variant("out") for case in inverses)
+    with_out = [
+        case for case in read_scenario(token).cases if (case.size > 1 if case.in_place else case.variant("out"))
+    ]
+    return any(drops_out(Call(case).function) for case in with_out)
+
+
+def drops_out(name):
+    """Some of NumPy's functions ignore their out=. Which do is asked of NumPy alone."""
+    function = getattr(np.fft, name)
+    out = function(np.ones((2, 2)))
+    return function(np.ones((2, 2)), out=out) is not out
 
 
 def is_fftws_crash(token):
@@ -58,3 +65,10 @@ def test_vkfft_on_opencl():
         assert run("complex_forward_len_8_single_op_batch_1_istride_2_CI").status == "unsupported"
     assert set(statuses) == {"passed"}
     assert statuses["passed"] >= 6
+
+
+def test_vkffts_cosine_and_sine_transforms_and_a_fourth_axis_on_opencl():
+    require("pyvkfft")
+    problems = ["dct1_len_9", "dct2_len_12", "dct3_len_4_6", "dct4_len_16", "dst2_len_8", "complex_forward_len_2_3_4_5"]
+    with running("vkfft") as run:
+        assert {run(f"{problem}_single_op_batch_2").status for problem in problems} == {"passed"}

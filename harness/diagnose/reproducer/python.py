@@ -1,6 +1,6 @@
 """A case on an array library as a few lines of Python, which raise where the library is wrong.
 
-They draw noise of their own. The expected result is NumPy's or SciPy's, on a plain copy in double precision.
+They draw noise of their own. The expected result is NumPy's or SciPy's, on a plain copy in long double.
 """
 
 from __future__ import annotations
@@ -17,9 +17,9 @@ from harness.cases.calls import INTEGER_SCALE, Call, Placement
 from harness.cases.case import Case
 from harness.cases.scenario import Scenario
 from harness.cases.words import ArrayType, Kind, Precision
+from harness.checks.limits import error_unit, limits_for
 from harness.errors import UsageError
 
-_TOLERANCE = 100  # unit roundoffs of the largest value
 _REPEATS = 50  # of what depends on timing
 _NOT_SHOWN = ("signal", "identity", "reuse", "leak", "edges", "probe", "check")
 
@@ -81,7 +81,7 @@ def python_source(scenario: Scenario, backend: str, options: Mapping[str, str]) 
     lines = [f"import {', '.join(['numpy as np', *sorted(imported)])}", *spelling.set_up]
     if dialect.scipy_backend:
         lines.append(f"scipy.fft.set_global_backend({dialect.scipy_backend}, only=True)")
-    lines.append("noise = np.random.default_rng(0).standard_normal")
+    lines.append("noise, norm = np.random.default_rng(0).standard_normal, np.linalg.norm")
     lines += [line for writer in writers for line in writer.lines()]
     return "".join(f"{line}\n" for line in lines)
 
@@ -141,7 +141,7 @@ class _Writer:
 
     def _expected(self) -> Iterator[str]:
         call = Call(self._case.without("wrap"))
-        plain = f"data.astype({'complex' if call.argument_type == 'complex' else 'float'})"
+        plain = f"data.astype(np.{'c' * (call.argument_type == 'complex')}longdouble)"
         if call.broadcast_dim is not None:
             plain += f".repeat({call.argument_shape[call.broadcast_dim]}, {call.broadcast_dim})"
         line = f"expected = {self._reference}.{call.function}({plain}{_keywords(call.keywords())})"
@@ -192,8 +192,8 @@ class _Writer:
         return f"jax.{wrap}(lambda x: {function}(x{_keywords(keywords)}){mapped})({argument})"
 
     def _check(self, found: str, expected: str = "expected") -> str:
-        tolerance = f"{_TOLERANCE * self._case.precision.unit_roundoff:.0e} * abs(expected).max()"
-        return f"np.testing.assert_allclose({found}, {expected}, rtol=0, atol={tolerance})"
+        limit = limits_for(self._case).c * error_unit(self._case)
+        return f"assert (error := norm({found} - {expected}) / norm(expected)) < {limit:.1e}, error"
 
     def _plain_call(self) -> Iterator[str]:
         call, case = self._call, self._case
@@ -203,7 +203,8 @@ class _Writer:
             return
         if case.variant("threads"):
             pool = f"concurrent.futures.ThreadPoolExecutor({case.copies})"
-            yield f"for y in {pool}.map(lambda _: {self._applied('1 * x' if case.in_place else 'x')}, range({_REPEATS})):"
+            applied = self._applied("1 * x" if case.in_place else "x")
+            yield f"for y in {pool}.map(lambda _: {applied}, range({_REPEATS})):"
             yield f"    {self._check(self._on_host('y'))}"
             return
 
@@ -236,7 +237,7 @@ class _Writer:
         case: Case = self._case
         arguments = ", ".join(map(repr, half_plan_arguments(case)))
         yield f"plan = cupy.cuda.cufft.XtPlanNd({arguments}, order='C', last_axis=-1, last_size=None)"
-        yield "expected = np.ascontiguousarray(expected).view(float)"
+        yield "expected = np.ascontiguousarray(expected).view(np.longdouble)"
         yield "x, y = cupy.asarray(data.view('float32').astype('float16')), cupy.zeros(expected.shape, 'float16')"
         yield f"plan.fft(x, y, cupy.cuda.cufft.CUFFT_{'FORWARD' if case.kind.is_forward else 'INVERSE'})"
         yield self._check("y.get()")

@@ -1,0 +1,53 @@
+"""An array library whose streams put their work off, as a GPU's do."""
+
+from contextlib import contextmanager
+
+import numpy as np
+
+from harness.backends.array_libraries import Numpy
+
+
+class _Array(np.ndarray):
+    library = None
+
+    def __setitem__(self, index, value):
+        self.library.submit(lambda: np.ndarray.__setitem__(self, index, value))
+
+
+class LazyStreams(Numpy):
+    contract = Numpy.contract | {"streams": "a test"}
+
+    def __init__(self, fault=""):
+        super().__init__()
+        self._fault, self._queue, self._is_on_stream = fault, [], False
+        _Array.library = self
+
+    def submit(self, work):
+        self._queue.append(work) if self._is_on_stream else work()
+
+    def to_device(self, array):
+        return array.copy().view(_Array)
+
+    def function_for(self, call):
+        function = super().function_for(call)
+
+        def transform(x):
+            result = function(np.asarray(x))
+            if self._fault != "default_stream":
+                self.submit(lambda: np.copyto(result, function(np.asarray(x))))
+            return result
+
+        return transform
+
+    @contextmanager
+    def _stream(self):
+        self._is_on_stream = True
+        yield
+        self._is_on_stream = False
+
+    def held_streams(self, count):
+        return (self._stream() for _ in range(count))
+
+    def synchronize(self):
+        while self._queue:
+            self._queue.pop(0)()
