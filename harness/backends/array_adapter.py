@@ -36,7 +36,9 @@ class ArrayLibrary(Arrays):
             return reason
         call = Call(case)
         module = self.dialect.scipy_backend or self.dialect.module_for(call)
-        if not (function := getattr(import_library(module), call.function, None)):
+        function = getattr(import_library(module), call.function, None)
+        # A backend of SciPy may list SciPy's own function for one that it lacks.
+        if not function or (self.dialect.scipy_backend and function is getattr(self.fft, call.function)):
             return f"{module} has no {call.function}"
         wanted = [*self.dialect.keywords(call), *["out"] * self.dialect.writes_to_out(case)]
         lacking = _keywords_lacking(function, wanted)

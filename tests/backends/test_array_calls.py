@@ -206,7 +206,7 @@ def test_fuzz_draws_what_is_new_only_for_a_backend_that_declares_it():
 
 
 def test_fuzz_finds_and_shrinks_a_fault_of_the_call(cli, monkeypatch):
-    monkeypatch.setenv("FAULT", "forgets_to_conjugate")
-    outcome = cli.reporting("fuzz", *WITH_STAND_IN, "--max-examples", 400, "--max-elements", 64)
-    finds = [read_scenario(token).cases[-1] for token in outcome.report["fuzz"]["finds"]]
-    assert any(case.variants == (("call", "hfft"),) and case.elements <= 4 for case in finds)
+    monkeypatch.setenv("FAULT", "ignores_negative_strides")
+    outcome = cli.reporting("fuzz", *WITH_STAND_IN, "--max-examples", 200, "--max-elements", 64)
+    finds = [read_scenario(token).cases[-1] for token, status in outcome.statuses.items() if status == "failed"]
+    assert any(case.variants == (("view", "reversed"),) and case.elements <= 4 for case in finds)

@@ -10,8 +10,8 @@ __version__ = "not this one, but the top package's"
 
 
 def _reads_broadcast_as_packed(function, x, keywords):
-    if 0 in x.strides:
-        x = np.where(np.indices(x.shape)[x.strides.index(0)] == 0, x, 0)
+    for index, stride in zip(np.indices(x.shape), x.strides, strict=True):
+        x = x if stride else np.where(index == 0, x, 0)
     return function(x, **keywords)
 
 

@@ -185,7 +185,8 @@ class _Writer:
 
     def _applied(self, argument: str, more: str = "") -> str:
         call, wrap = self._call, self._case.variant("wrap")
-        function, keywords = f"{self._dialect.module_for(call)}.{call.function}", self._dialect.keywords(call)
+        module, keywords = self._dialect.module_for(call), self._dialect.keywords(call)
+        function = f"{'np.fft' if module == 'numpy.fft' else module}.{call.function}"
         if not wrap:
             return f"{function}({argument}{_keywords(keywords)}{more})"
         mapped = f", {call.batch_dim}, {call.batch_dim}" * (wrap == "vmap")
