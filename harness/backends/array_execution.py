@@ -16,6 +16,7 @@ from harness.backends.protocol import LibraryError, library_call
 from harness.cases.calls import Call, Placement
 from harness.cases.case import Layout, Shape
 from harness.cases.words import ArrayType
+from harness.memory.arena import ALIGNMENT
 
 COMPLEX_HALF = np.dtype([("real", np.float16), ("imag", np.float16)])  # NumPy has none of its own
 
@@ -142,8 +143,11 @@ def _built_argument(library: Arrays, call: Call, source: np.ndarray, is_late: bo
     steps = tuple(step if extent > 1 else 0 for extent, step in zip(logical.shape, logical.strides, strict=True))
     values = call.argument(_view(source, logical._replace(strides=steps)))
 
-    skipped_bytes = 1 if view == "unaligned" else 0
-    flat = np.empty(placement.end * values.itemsize + skipped_bytes, np.uint8)[skipped_bytes:].view(values.dtype)
+    # Bits may depend on an array's alignment, as FFTW's do, so it is not left to chance.
+    size = placement.end * values.itemsize
+    room = np.empty(size + ALIGNMENT, np.uint8)
+    start = -room.ctypes.data % ALIGNMENT + (1 if view == "unaligned" else 0)
+    flat = room[start : start + size].view(values.dtype)
     backwards = (slice(None, None, -1),) * values.ndim
     _view(flat, placement)[...] = values[backwards] if view == "reversed" else values
     if view == "readonly":

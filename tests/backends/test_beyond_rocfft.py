@@ -29,7 +29,7 @@ def one_value_off(base):
 
             def execute_badly(inputs, outputs):
                 execute(inputs, outputs)
-                outputs[0][3] *= 2
+                outputs[0][3] += 1
 
             plan.execute = execute_badly
             return plan
