@@ -41,6 +41,12 @@ OTHERS = [
     "complex_forward_len_127_single_op_batch_24_leak_24",
     "complex_forward_len_2_single_op_batch_4_istride_4_CI_idist_1_odist_3",
     "complex_inverse_len_2_2_single_op_batch_1_out_given",
+    "real_inverse_len_2_single_op_batch_1_call_hfft_out_given",
+    "real_inverse_len_2_single_op_batch_1_batchdims_empty_call_hfft",
+    "real_inverse_len_6144_single_op_batch_1_streams_8",
+    "complex_forward_len_5_6_double_op_batch_2_batchdims_empty_call_fftn",
+    "real_forward_len_4_double_op_batch_1_call_ihfftn_out_given",
+    "complex_forward_len_4_8_single_op_batch_1_view_broadcast",
 ]
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from harness.cases.calls import Call
 from harness.cases.case import Case
 from harness.cases.features import layout_class
+from harness.cases.tokens import MAX_RANK
 from harness.cases.variants import VARIANTS
 from harness.cases.words import USUAL_MAX_RANK, Precision
 from harness.errors import UsageError
@@ -26,7 +27,7 @@ class Dialect:
     views: tuple[str, ...] = _ALL_VIEWS  # none: its arrays have no strides
     wraps: tuple[str, ...] = ()
     repeats_axes: bool = False
-    takes_any_spectrum: bool = False  # it documents that a real inverse drops what is not Hermitian
+    any_spectrum_axes: int = 0  # up to this rank, it documents that a real inverse drops what is not Hermitian
     resizes_into_out: bool = False  # on several axes
     integer_precision: Precision = Precision.DOUBLE
     real_to_real_types: tuple[int, ...] = (1, 2, 3, 4)
@@ -97,7 +98,7 @@ class Dialect:
             return f"{self.package} has no {wrap}"
         if case.variant("order") == "repeated" and not self.repeats_axes:
             return f"{self.package} does not transform an axis twice"
-        if case.variant("spectrum") and not self.takes_any_spectrum:
+        if case.variant("spectrum") and len(case.lengths) > self.any_spectrum_axes:
             return f"{self.package} does not say what becomes of a spectrum that is not Hermitian"
         if case.variant("dtype") == "integer" and case.precision is not self.integer_precision:
             return f"{self.package} transforms integers in {self.integer_precision} precision"
@@ -109,14 +110,14 @@ class Dialect:
 
 
 DIALECTS = {
-    "numpy": Dialect("numpy.fft", keyword_names={"out": "out"}, repeats_axes=True, takes_any_spectrum=True),
+    "numpy": Dialect("numpy.fft", keyword_names={"out": "out"}, repeats_axes=True, any_spectrum_axes=MAX_RANK),
     "scipy": Dialect(
-        "scipy.fft", keyword_names={"overwrite": "overwrite_x", "workers": "workers"}, takes_any_spectrum=True
+        "scipy.fft", keyword_names={"overwrite": "overwrite_x", "workers": "workers"}, any_spectrum_axes=MAX_RANK
     ),
     "pyfftw": Dialect(
         "pyfftw.interfaces.numpy_fft",
         keyword_names={"overwrite": "overwrite_input", "workers": "threads"},
-        takes_any_spectrum=True,
+        any_spectrum_axes=MAX_RANK,
     ),
     "cupy": Dialect(
         "cupy.fft",
@@ -131,7 +132,7 @@ DIALECTS = {
         axis_names=("dim", "dim"),
         keyword_names={"out": "out"},
         views=("broadcast", "broadcastbatch", "transposed"),
-        takes_any_spectrum=True,
+        any_spectrum_axes=1,  # it speaks only of the points that must be real, and on several axes CPU and GPU differ
         resizes_into_out=True,
         integer_precision=Precision.SINGLE,
         half="arrays",

@@ -29,15 +29,20 @@ LIMITS = {
     Precision.DOUBLE: Limits(c=7, d=28, p=2).times(1 if LONG_DOUBLE_IS_WIDER else 2),
     Precision.BFLOAT16: Limits(c=4.5, d=14, p=2),
 }
-COHERENT_SIGNALS = ("constant", "tone")
+COHERENT_VARIANTS = (("signal", "constant"), ("signal", "tone"), ("view", "broadcast"))
 ROCFFT_TEST_EPSILONS = {Precision.HALF: 9.77e-4, Precision.SINGLE: 3.75e-5, Precision.DOUBLE: 1e-15}
 
 
 def limits_for(case: Case) -> Limits:
     """The rounding errors of a constant or a tone do not cancel as noise's do: they gather in a few bins."""
     limits = LIMITS[case.precision]
-    is_coherent = case.variant("signal") in COHERENT_SIGNALS or case.variant("view") == "broadcast"
+    is_coherent = any(variant in COHERENT_VARIANTS for variant in case.variants)
     return replace(limits, c=2 * limits.c, p=8 * limits.p) if is_coherent else limits
+
+
+def names_coherent_input(token: str) -> bool:
+    """It does not parse the token, since a report may have a million."""
+    return any(f"_{key}_{value}_" in f"{token}_" for key, value in COHERENT_VARIANTS)
 
 
 def error_unit(case: Case) -> float:

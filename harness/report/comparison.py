@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from harness.cases.scenario import JOINER
 from harness.cases.words import Word
-from harness.checks.limits import COHERENT_SIGNALS
+from harness.checks.limits import names_coherent_input
 from harness.diagnose.clusters import Cluster, find_clusters
 from harness.errors import ExitCode
 from harness.report.model import Report
@@ -119,6 +119,5 @@ def _has_lost_accuracy(old: Result, new: Result) -> bool:
         return False
     last = new.token.rpartition(JOINER)[2]
     lengths = _LENGTHS.search(last)
-    is_coherent = any(f"_signal_{signal}" in last for signal in COHERENT_SIGNALS)
-    size = math.prod(map(int, lengths[1].split("_")[1:])) if lengths and not is_coherent else 1
+    size = math.prod(map(int, lengths[1].split("_")[1:])) if lengths and not names_coherent_input(last) else 1
     return new.c > 2 * old.c + 1 + 4 / math.sqrt(max(1, size))

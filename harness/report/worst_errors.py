@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from harness.cases.cost import Head, head_of, is_token
 from harness.cases.words import Precision
-from harness.checks.limits import LIMITS, ROCFFT_TEST_EPSILONS
+from harness.checks.limits import LIMITS, ROCFFT_TEST_EPSILONS, names_coherent_input
 from harness.report.model import Report
 from harness.results.result import Result, Status
 
@@ -21,6 +21,7 @@ def worst_errors(report: Report) -> Iterator[str]:
             case.status is Status.PASSED
             and case.l2 is not None
             and "_signal_" not in case.token
+            and not names_coherent_input(case.token)
             and is_token(case.token)
         ):
             head = head_of(case.token)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import scipy
 
+from harness.backends.array_dialects import dialect_of
 from harness.cases.calls import Call
 from harness.cases.selection import Criteria, select
 from harness.cases.tokens import TokenError, read_case, read_scenario
@@ -98,6 +99,17 @@ def test_the_printed_python_passes_on_a_sound_library(backend):
     assert ran > 400
 
 
+def test_the_printed_python_imports_cupy_beside_cupyx():
+    source = python_source(read_scenario("complex_inverse_len_12_double_ip_batch_1_streams_2"), "cupy", {})
+    assert source.startswith("import numpy as np, cupy, cupyx.scipy.fft\n")
+
+
+def test_pytorch_is_given_any_spectrum_on_one_axis_only():
+    refusal = dialect_of("torch", {}).why_unsupported
+    assert not refusal(read_case("real_inverse_len_8_single_op_batch_1_spectrum_any"))
+    assert "does not say" in refusal(read_case("real_inverse_len_3_1_single_op_batch_1_spectrum_any"))
+
+
 def test_a_failure_prints_python_that_shows_it(cli, monkeypatch):
     monkeypatch.setenv("FAULT", "reads_broadcast_as_packed")
     for command in (("case", BROADCAST, "--reproducer", "bug.py"), ("run", "--token", BROADCAST)):
@@ -115,13 +127,14 @@ def test_standard_finds_mkl_ffts_bug(cli, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(next(beside_python("mkl").glob("lib*/python*/site-packages"))), prepend=":")
     monkeypatch.setenv("MKL_THREADING_LAYER", "SEQUENTIAL")
     backend = ("--backend", "numpy", "--backend-option", "module=mkl_fft.interfaces.numpy_fft")
-    selection = ("--profile", "standard", "--suite", "array_interface", "--max-elements", 24)
+    # On Intel's processors, MKL can be over the limits where a length has a prime factor above 16.
+    selection = ("--profile", "standard", "--suite", "array_interface", "--max-elements", 16)
     outcome = cli.reporting("run", *backend, *selection, "--triage-time", 0)
     failed = [token for token, status in outcome.statuses.items() if status not in ("passed", "unsupported")]
     assert outcome.version == (2, 3, 2)
     assert failed
     assert all("_view_broadcast" in token for token in failed)
-    assert outcome.report["counts"]["passed"] > 200
+    assert outcome.report["counts"]["passed"] > 100
 
     error = run_python(printed_python(cli("case", BROADCAST, *backend).text)).stderr.splitlines()[-1]
     assert error.startswith(("AssertionError", "ValueError: Internal error"))

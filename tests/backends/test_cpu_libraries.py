@@ -36,6 +36,11 @@ def is_fftws_crash(token):
     return "_len_2_single_op_batch_4_istride_4_CI_ostride_1_CI_idist_1_odist_3_" in token
 
 
+def is_pyfftws_refused_hfft(token):
+    """docs/findings.md has it."""
+    return "_batchdims_empty_call_hfft" in token
+
+
 @pytest.mark.parametrize(
     ("backend", "least"), [("fftw", 1200), ("scipy", 1000), ("pyfftw", 1000), ("numpy", 1000), (SOUND, 3000)]
 )
@@ -45,7 +50,8 @@ def test_no_false_alarm_on_the_smoke_profile(backend, least):
     failed = {result.token for result in results if result.status.fails_run}
     failed -= set(filter(is_fftws_crash, failed)) if backend == "fftw" else set()
     executed = {result.token for result in results if result.status.was_executed}
-    assert failed == (set(filter(is_numpys_ignored_out, executed)) if backend == "numpy" else set())
+    bugs = {"numpy": is_numpys_ignored_out, "pyfftw": is_pyfftws_refused_hfft}
+    assert failed == (set(filter(bugs[backend], executed)) if backend in bugs else set())
     assert len(executed) > least
 
 

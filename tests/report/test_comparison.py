@@ -43,6 +43,8 @@ def test_each_change_of_status(old, new, kind):
         (forward(4096), 0.5, 1.5, False),
         (forward(4096), 0.5, 2.5, True),
         (forward(4096) + "_signal_tone", 0, 4.8, False),
+        (forward(4096) + "_view_broadcast", 0, 4.8, False),
+        (forward(4096, batch=2) + "_view_broadcastbatch", 0, 4.8, True),
         (forward(4096), None, 7, False),
     ],
 )

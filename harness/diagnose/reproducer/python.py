@@ -78,6 +78,8 @@ def python_source(scenario: Scenario, backend: str, options: Mapping[str, str]) 
 
     writers = [_Writer(Call(case), dialect, spelling, options.get("device")) for case in scenario.cases]
     imported = {module for writer in writers for module in writer.modules} - {"numpy.fft"}
+    if spelling.package != "np" and not any(module.startswith(f"{spelling.package}.") for module in imported):
+        imported.add(spelling.package)  # as beside cupyx.scipy.fft
     lines = [f"import {', '.join(['numpy as np', *sorted(imported)])}", *spelling.set_up]
     if dialect.scipy_backend:
         lines.append(f"scipy.fft.set_global_backend({dialect.scipy_backend}, only=True)")

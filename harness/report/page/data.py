@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from msgspec import to_builtins
 
-from harness.checks.limits import COHERENT_SIGNALS, LIMITS
+from harness.checks.limits import COHERENT_VARIANTS, LIMITS
 from harness.printable import printable, printable_lines
 from harness.report import wording
 from harness.report.commands import Commands, quoted, stored_command
@@ -37,7 +37,7 @@ def page_data(report: Report, comparison: Comparison | None) -> dict[str, Any]:
         "facts": list(_facts(report)),
         "command": _command_parts(Commands.of(report)),
         "limits": _limits(report),
-        "coherentSignals": COHERENT_SIGNALS,
+        "coherentVariants": COHERENT_VARIANTS,
         "clusters": to_builtins(report.clusters),
         "properties": to_builtins(report.properties),
         "findings": [

@@ -19,7 +19,7 @@ function casesOf(columns) {
       kind,
       precision,
       size: lengths ? lengths.split("_").reduce((product, length) => product * length, 1) : null,
-      isCoherent: report.coherentSignals.includes(/_signal_([a-z]+)/.exec(last)?.[1]),
+      isCoherent: report.coherentVariants.some(([key, value]) => `${last}_`.includes(`_${key}_${value}_`)),
       status: columns.status[at],
       fails: failing.has(columns.status[at]),
       suite: columns.suite[at],
