@@ -55,7 +55,7 @@ def test_the_example_table_of_options_works(cli):
 def test_the_shipped_and_the_example_known_failures_read(tmp_path):
     (tmp_path / "example.txt").write_text(re.search(r"```text\n(.*?)```", (DOCS / "ci.md").read_text(), re.S)[1])
     files = [tmp_path / "example.txt", *(ROOT / "known_failures").iterdir()]
-    assert len(files) == 8
+    assert len(files) == 11
     assert all(read_known_file(str(file)).entries for file in files)
 
 

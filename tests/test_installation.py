@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 
-from support import TESTS, forward
+from support import TESTS, forward, tokens
 
 ROOT = TESTS.parent
 
@@ -25,6 +25,14 @@ def test_an_sdist_installs_without_a_compiler_and_holds_every_file(cli):
     installed = {"command": ("-S", "-m", "harness"), "env": homeless}
     assert "host kernels: NumPy twins, since the compiled ones were not built" in cli("doctor", **installed).text
     assert cli("run", "--token", forward(8), "--html", "page.html", **installed).code == 0
+
+
+def test_without_ml_dtypes_only_bfloat16_is_skipped_and_the_run_says_why(cli):
+    (cli.folder / "sitecustomize.py").write_text("import sys\nsys.modules['ml_dtypes'] = None")
+    path = os.pathsep.join([str(cli.folder), os.environ["PYTHONPATH"]])
+    outcome = cli.reporting("run", *tokens(forward(8), forward(8, "bfloat16")), env={"PYTHONPATH": path})
+    assert list(outcome.statuses.values()) == ["passed", "skipped"]
+    assert "1 skipped: bfloat16 needs ml_dtypes" in outcome.text
 
 
 def test_a_missing_or_old_dependency_is_named(cli):

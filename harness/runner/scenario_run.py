@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -65,6 +66,9 @@ def _admit(scenario: Scenario, process: LibraryProcess, bench: Bench, sheet: Sco
     for case in scenario.cases:
         if reason := process.why_unsupported(case):
             sheet.cut_short(Status.UNSUPPORTED, reason)
+            return False
+        if not case.precision.is_numpys_own and not importlib.util.find_spec("ml_dtypes"):
+            sheet.cut_short(Status.SKIPPED, f"{case.precision} needs ml_dtypes, which is not installed for this Python")
             return False
 
     needs = [process.budget.need(case) for case in scenario.cases]
