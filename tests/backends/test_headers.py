@@ -33,7 +33,7 @@ ROCM_HEADERS = ("hip/hip_runtime_api.h", "hip/hiprtc.h", "rocfft/rocfft.h", "hip
 PLAIN = "complex_forward_len_8_single_op_batch_1"
 BRICK = "_ifield_brick_lower_0_0_upper_1_8_stride_8_1_dev_0_ofield_brick_lower_0_0_upper_1_8_stride_8_1_dev_0"
 NOT_IN_EVERY_HIP = ["hipGetDevicePropertiesR0600", "stand_in_name_buffer"]
-BITS = {Precision.HALF: 16, Precision.SINGLE: 32, Precision.DOUBLE: 64}
+FORMATS = {Precision.HALF: "16F", Precision.SINGLE: "32F", Precision.DOUBLE: "64F", Precision.BFLOAT16: "16BF"}
 
 
 class Recorder:
@@ -92,7 +92,7 @@ def advanced_layout_constants(api, runtime, inverse):
     yield from ((f"{api}_FORWARD", advanced_layout.FORWARD), (f"{api}_{inverse}", advanced_layout.INVERSE))
     yield f"{api}_C2C", advanced_layout.C2C
     for letter, table in (("R", advanced_layout._REAL_TYPES), ("C", advanced_layout._COMPLEX_TYPES)):
-        yield from ((f"{runtime}_{letter}_{BITS[precision]}F", number) for precision, number in table.items())
+        yield from ((f"{runtime}_{letter}_{FORMATS[precision]}", number) for precision, number in table.items())
     for kind, load, store in (("real_forward", "REAL", "COMPLEX"), ("real_inverse", "COMPLEX", "REAL")):
         for precision, suffix in (("single", ""), ("double", "_DOUBLE")):
             kinds = callback_kinds(case(f"{kind}_len_8_{precision}_op_batch_1_CB")).values()

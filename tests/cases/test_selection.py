@@ -29,7 +29,7 @@ def test_smoke_is_small_and_reaches_every_suite_and_feature():
     reached = {pair for scenario in scenarios for pair in features(scenario.cases[-1]).items()}
     layouts = {value for name, value in reached if name == "input layout"}
     assert layouts == {"packed", "strided", "padded", "permuted", "inner-batched", "bricks"}
-    assert sum(name in ("precision", "kind", "rank") for name, _ in reached) == 3 + 4 + 3
+    assert sum(name in ("precision", "kind", "rank") for name, _ in reached) == 4 + 12 + 6
 
 
 @pytest.mark.parametrize(
