@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from hypothesis import strategies as st
 
@@ -28,6 +29,7 @@ def _product_within(most: int, factors: Sequence[int]) -> int:
     return product
 
 
+@lru_cache(maxsize=1024)  # Hypothesis validates each new strategy, which costs more than to draw from it
 def lengths(most: int = 4096) -> st.SearchStrategy[int]:
     """By the classes that choose an algorithm: tiny, prime powers, smooth, prime, and small times a large prime."""
     scales = st.integers(0, most.bit_length()).flatmap(lambda bits: st.integers(2**bits // 2 + 1, 2**bits))

@@ -91,7 +91,8 @@ def test_a_find_is_reported_though_the_backend_then_cannot_restart(cli):
 
 
 def test_max_time_ends_a_search_that_hangs(cli):
-    outcome = cli.reporting("fuzz", *faulty("hang"), "--max-time", 8, "--max-elements", 64)
+    (cli.folder / "finds.txt").write_text(f"{forward(8)}\n")  # so that it hangs at once, however slow drawing is
+    outcome = cli.reporting("fuzz", *faulty("hang"), "--corpus", ".", "--max-time", 8, "--max-elements", 64)
     assert (outcome.code, "may hang" in outcome.report["troubles"][0]) == (1, True)
 
 

@@ -62,5 +62,6 @@ def test_a_damaged_corpus_is_named(cli, file, text, words):
 
 
 def test_a_hang_in_one_of_several_children_is_not_green(cli):
-    outcome = cli.reporting("fuzz", *faulty("hang"), "--max-time", 8, "--max-elements", 64, "-n", 2)
+    (cli.folder / "finds.txt").write_text(f"{forward(8)}\n")  # so that it hangs at once, however slow drawing is
+    outcome = cli.reporting("fuzz", *faulty("hang"), "--corpus", ".", "--max-time", 8, "--max-elements", 64, "-n", 2)
     assert (outcome.code, "may hang" in outcome.report["troubles"][0]) == (1, True)
