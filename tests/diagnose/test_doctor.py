@@ -131,4 +131,4 @@ def test_wrong_arithmetic_hashes_and_kernels_are_found(monkeypatch):
     diagnoses = host.examine_host(thorough=False, with_reference=False)
     kernels = [f"compiled kernels, {precision}" for precision in PRECISIONS] if host.kernels.compiled else []
     assert [each.test for each in diagnoses if each.fault] == ["hash vectors", *kernels]
-    assert untrusted_precisions(diagnoses).keys() == PRECISIONS.keys()
+    assert untrusted_precisions(diagnoses).keys() == {*PRECISIONS, "bfloat16"}
