@@ -24,6 +24,13 @@ class FileKind(Enum):
     ROCFFT_TEST = auto()
 
 
+def is_sqlite(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_MAGIC)) == _MAGIC
+
+
 def identify(path: Path) -> FileKind:
     try:
         with path.open("rb") as file:

@@ -26,7 +26,8 @@ class Context(Struct, frozen=True, cache_hash=True):
         hardware = ", ".join(filter(None, (self.device, self.architecture, self.runtime_version)))
         options = f" with {self.options}" if self.options else ""
         label = f", label '{self.label}'" if self.label else ""
-        return f"{self.backend} {self.library_version}{options} on {hardware}{label}"
+        library = f"{self.backend} {self.library_version}".rstrip()
+        return f"{library}{options}{f' on {hardware}' if hardware else ''}{label}"
 
     def is_comparable_with(self, other: Context) -> bool:
         """Whether one backend was given the same inputs and hashed the same way."""

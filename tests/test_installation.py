@@ -4,27 +4,38 @@ import os
 import shutil
 import sys
 
-from support import TESTS, forward, tokens
+from support import TESTS, Cli, forward, tokens
 
 ROOT = TESTS.parent
 
 
-def test_an_sdist_installs_without_a_compiler_and_holds_every_file(cli):
-    ignored = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__", "*.so")
-    source = shutil.copytree(ROOT, cli.folder / "source", ignore=ignored)
-    assert cli("--sdist", "--outdir", "dist", source, command=("-m", "build")).code == 0
-    install = ("install", "--no-deps", "--no-cache-dir", "--target", "site", *cli.folder.glob("dist/*.tar.gz"))
-    assert cli(*install, command=("-m", "pip"), env={"CC": "false", "CXX": "false"}).code == 0
-    for package in ("harness", "repro_db", "suites"):
-        own = {path.relative_to(source) for path in (source / package).rglob("*") if path.is_file()}
-        assert [path for path in own if not (cli.folder / "site" / path).exists()] == []
+def search_path(site):
+    """With `python -S`, the editable installation's finder stays out."""
+    return os.pathsep.join([str(site), *(entry for entry in sys.path if "site-packages" in entry)])
 
-    # Without `site`, the editable installation's finder stays out.
-    path = os.pathsep.join([str(cli.folder / "site"), *(entry for entry in sys.path if "site-packages" in entry)])
+
+def test_a_wheel_from_an_sdist_installs_without_a_compiler_and_works(cli):
+    ignored = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__", "*.so")
+    source, site = shutil.copytree(ROOT, cli.folder / "source", ignore=ignored), cli.folder / "site"
+    assert cli("--outdir", "dist", source, command=("-m", "build"), env={"CC": "false", "CXX": "false"}).code == 0
+    assert (
+        cli("install", "--no-deps", "--target", site, *cli.folder.glob("dist/*.whl"), command=("-m", "pip")).code == 0
+    )
+    for package in ("fftcheck", "harness", "repro_db", "suites"):
+        own = {path.relative_to(source) for path in (source / package).rglob("*") if path.is_file()}
+        assert [path for path in own if not (site / path).exists()] == []
+
+    path = search_path(site)
     homeless = {"PYTHONPATH": path, "FFTCHECK_CACHE": "", "XDG_CACHE_HOME": "", "HOME": "/proc/none", "TMPDIR": "."}
     installed = {"command": ("-S", "-m", "harness"), "env": homeless}
     assert "host kernels: NumPy twins, since the compiled ones were not built" in cli("doctor", **installed).text
     assert cli("run", "--token", forward(8), "--html", "page.html", **installed).code == 0
+
+    project = Cli(shutil.copytree(ROOT / "examples/downstream", cli.folder / "project"))
+    installed = {"command": ("-S", "-m", "pytest"), "env": {"PYTHONPATH": path}}
+    assert "1 stored" in project("--fftcheck-db", "bits.db", **installed).text
+    outcome = project("--fftcheck-db", "bits.db", "-n", 2, **installed)
+    assert (outcome.code, "1 matched" in outcome.text) == (0, True)
 
 
 def test_without_ml_dtypes_only_bfloat16_is_skipped_and_the_run_says_why(cli):

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 
 from harness.cases.case import Shape
+from harness.errors import UsageError
 
 ACCURACY_TEST = "accuracy_test.vs_fftw"
 REPRO_TEST = "bitwise_repro_test.compare_to_reference"
@@ -25,6 +26,11 @@ def spelled_lengths(text: str) -> list[Shape]:
     return [tuple(map(int, found[1:].split("_"))) for found in _SPELLED_LENGTHS.findall(text)]
 
 
+def _completed(pattern: str) -> str:
+    """An older rocfft-test's tokens end before the offsets."""
+    return f"{pattern}_ioffset_0_0_ooffset_0_0" if re.search(r"_odist_[0-9]+$", pattern) else pattern
+
+
 def _compile(patterns: Sequence[str]) -> re.Pattern[str]:
     # fnmatch's translation cannot backtrack without end. Brackets are plain text to gtest.
     return re.compile("|".join(fnmatch.translate(p.replace("[", "[[]")) for p in patterns) or "(?!)")
@@ -33,12 +39,20 @@ def _compile(patterns: Sequence[str]) -> re.Pattern[str]:
 class Filter:
     def __init__(self, text: str) -> None:
         positive, *rest = _NEGATION.split(text.strip(), maxsplit=1)
-        self.positive = [pattern for pattern in positive.split(":") if pattern] or ["*"]
-        self.negative = [pattern for pattern in "".join(rest).split(":") if pattern]
+        self.positive = [_completed(pattern) for pattern in positive.split(":") if pattern] or ["*"]
+        self.negative = [_completed(pattern) for pattern in "".join(rest).split(":") if pattern]
         self._excluded = _compile(self.negative)
         self._included = _compile(self.positive)
         self._unmatched = {pattern: _compile([pattern]) for pattern in self.positive}
         self._reach = [(_WILDCARD.split(pattern)[0], spelled_lengths(pattern)) for pattern in self.positive]
+
+    def refuse_numbered_ids(self) -> None:
+        for pattern in self.positive:
+            if re.search(r"vs_fftw/[0-9]+$", pattern):
+                raise UsageError(
+                    f"'{pattern}' is a numbered id of an older rocfft-test, and those do not name a problem. Give its "
+                    "token, or the flags that spell it out, such as --length 64 -b 2 -t 0; or give --suite"
+                )
 
     @property
     def unmatched(self) -> list[str]:

@@ -45,6 +45,7 @@ class Criteria:
     filter: str | None = None
     keyword: Keyword | None = None
     given: tuple[tuple[str, Scenario], ...] = ()  # (suite, scenario), by token or by node id
+    warnings: tuple[str, ...] = ()  # about the files that those came from
     odds: Odds | None = None
     random_cases: int = DEFAULT_RANDOM_CASES  # in each random suite
     always: tuple[str, ...] = ()
@@ -106,9 +107,11 @@ class _Selector:
     def __init__(self, criteria: Criteria) -> None:
         self._criteria = criteria
         self._filter = None if criteria.filter is None else Filter(criteria.filter)
+        if self._filter:
+            self._filter.refuse_numbered_ids()
         self._always = [Filter(text) for text in criteria.always]
         self._test = REPRO_TEST if self._filter and self._filter.names_repro_tests else ACCURACY_TEST
-        self._warnings: list[str] = []
+        self._warnings = list(criteria.warnings)
         keyword = criteria.keyword.text.strip().lower() if criteria.keyword else ""
         self._keyword_lengths = [] if " " in keyword or "(" in keyword else spelled_lengths(keyword)
 

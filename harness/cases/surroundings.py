@@ -7,8 +7,6 @@ import re
 from harness.cases.scenario import Scenario
 from harness.cases.tokens import TokenError, read_scenario
 from harness.cases.words import USUAL_KINDS, Precision
-from harness.errors import UsageError
-from harness.text_files import read_text
 
 # A dot or a minus belongs to a token only inside a scale factor.
 _WORD = re.compile(r"(?:[\w+]+|(?<=[0-9])\.(?=[0-9])|(?<=[_e])-(?=[0-9]))+")
@@ -24,21 +22,6 @@ def read_pasted(text: str) -> Scenario:
     if len(found) > 1:
         raise TokenError(f"expected one token, but found {len(found)} in: {text}")
     return read_scenario(found[0] if found else text.strip().strip("'\""))
-
-
-def read_token_file(path: str) -> list[Scenario]:
-    """The scenarios of a list or a pasted log, each once, in order. `-` is standard input."""
-    scenarios: dict[str, Scenario] = {}
-    for number, line in enumerate(read_text(path).splitlines(), 1):
-        for word in token_words(re.sub(r"(^|\s)#(\s.*|[^0-9].*)", "", line)):
-            try:
-                scenario = read_scenario(word)
-                scenarios.setdefault(scenario.token, scenario)
-            except TokenError as error:
-                raise TokenError(f"{path}, line {number}: {error}") from None
-    if not scenarios:
-        raise UsageError(f"{path} holds no token")
-    return list(scenarios.values())
 
 
 def token_words(text: str) -> list[str]:

@@ -16,6 +16,7 @@ from harness.cases.words import ArrayType, Kind
 _OVERLAP_WORK = 10**7  # candidate solutions; about a second
 PROCEDURES = ("threads", "streams", "identity", "reuse", "survivor", "leak", "edges", "probe", "check", "invalid")
 MIN_LEAK_PLANS = 24
+_WITH_OWN_INPUT = ("input", "offsets", "effort", "description", "axes", "norm", "out")  # they leave the data as it is
 
 
 def why_invalid(case: Case) -> str | None:
@@ -43,6 +44,8 @@ def why_invalid(case: Case) -> str | None:
 def _why_senseless(case: Case) -> str | None:
     if case.variant("edges") and (case.kind is not Kind.REAL_INVERSE or len(case.lengths) > 1):
         return "only a real inverse in one dimension has edges to make dirty"
+    if case.variant("input") and (others := [key for key, _ in case.variants if key not in _WITH_OWN_INPUT]):
+        return f"the data of --input does not go with `{others[0]}`"
     if case.variant("plans") and not case.variant("threads"):
         return "only threads can share a plan"
     if case.variant("probe") and case.batch == 1:

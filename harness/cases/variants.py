@@ -24,6 +24,7 @@ VARIANTS = {
     "streams": Variant(default="1", needs="streams"),
     "plans": Variant(("own", "shared"), "own", "shared_plans"),  # one plan for all the threads
     "signal": Variant(("noise", "impulse", "tone", "constant", "wide", "large", "tiny", "zeros"), "noise"),
+    "input": Variant(("file",)),  # the data of --input
     "identity": Variant(("linearity", "shift", "parseval", "roundtrip")),
     # What happens to a plan beyond its usual executions.
     "reuse": Variant(("buffers", "refusal")),

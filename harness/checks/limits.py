@@ -29,7 +29,7 @@ LIMITS = {
     Precision.DOUBLE: Limits(c=7, d=28, p=2).times(1 if LONG_DOUBLE_IS_WIDER else 2),
     Precision.BFLOAT16: Limits(c=4.5, d=14, p=2),
 }
-COHERENT_VARIANTS = (("signal", "constant"), ("signal", "tone"), ("view", "broadcast"))
+COHERENT_VARIANTS = (("signal", "constant"), ("signal", "tone"), ("view", "broadcast"), ("input", "file"))
 ROCFFT_TEST_EPSILONS = {Precision.HALF: 9.77e-4, Precision.SINGLE: 3.75e-5, Precision.DOUBLE: 1e-15}
 
 

@@ -138,6 +138,8 @@ def _guesses(
     for words, turn in (("reversed, as by the opposite direction", 0), ("reversed, end to end", 1)):
         mirrored = np.ravel_multi_index([-axis - turn for axis in index], shape, mode="wrap")
         yield words, _numbers(high[entry], components, mirrored)
+    shifted = np.ravel_multi_index([axis - n // 2 for axis, n in zip(index, shape, strict=True)], shape, mode="wrap")
+    yield "shifted by half, as by fftshift", _numbers(high[entry], components, shifted)
     for other in sorted(range(case.batch), key=lambda other: abs(other - entry))[1:_MOST_ENTRIES_SEARCHED]:
         yield f"batch entries swapped ({entry} holds the result of {other})", _numbers(high[other], components, places)
     if len(places) > 1 and wanted.any():
@@ -151,7 +153,7 @@ def _name_factor(case: Case, factor: complex) -> str:
     text = f"{factor.real:.{digits}g}" if abs(factor.imag) <= noise else f"{factor:.{digits}g}"
     known = {"N": case.size, "sqrt(N)": math.sqrt(case.size), "the scale factor": case.scale}
     for name, value in known.items():
-        for words, candidate in ((name, value), (f"1 / {name}", 1 / value)):
+        for words, candidate in ((name, value), (f"1/{name}", 1 / value)):
             if value != 1 and abs(factor - candidate) <= noise:
-                return f"{text}, which is {words}"
+                return f"{text} (scaled by {words})"
     return text

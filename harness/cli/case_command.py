@@ -11,7 +11,7 @@ from harness.options.declared import VERBOSE, Group, Offer
 from harness.options.request import read_request
 from harness.options.sources import read_choices
 from harness.report.summary import summary
-from harness.session.one_case import run_one_case
+from harness.session.one_case import run_one_case, with_own_input
 
 _OFFER = Offer((Group.BACKEND,), (Group.BITS, Group.OUTPUT))
 
@@ -21,6 +21,7 @@ def main(arguments: Sequence[str]) -> int:
     add_problem_arguments(parser)
     parser.add_offer(_OFFER)
     parser.add_argument("-v", "--verbose", dest=VERBOSE.name, metavar="LEVEL", type=VERBOSE.read, help=VERBOSE.help)
+    parser.add_argument("--input", metavar="FILE.npy", type=Path, help="your own data, of shape (batch, *shape)")
     parser.add_argument("--shrink", action="store_true", help="find the smallest case that fails the same way")
     parser.add_argument(
         "--reproducer",
@@ -31,6 +32,8 @@ def main(arguments: Sequence[str]) -> int:
     flags = parser.parse_args(arguments)
 
     token, request = read_problem(flags).token, read_request(read_choices(vars(flags), _OFFER))
+    if flags.input or "_input_file" in token:
+        token, request = with_own_input(token, request, flags.input)
     enter_emulator_if_needed(request.settings.backend, ["case", *arguments])
     report = run_one_case(request, token, flags.shrink, flags.reproducer)
     say(summary(report))

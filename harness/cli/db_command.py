@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import fnmatch
 import time
 from argparse import Namespace
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -15,12 +16,15 @@ from harness.cli.parsing import Parser, say
 from harness.diagnose.clusters import find_clusters
 from harness.errors import ExitCode, UsageError
 from harness.options.values import AMOUNT, stored_text
+from harness.printable import printable
 from harness.report.failures import cluster_heading
 from harness.report.json_file import read_report
 from harness.report.wording import plural
+from harness.repro.arrays import SAME_BITS, describe_changed_array
 from harness.repro.difference import compare_builds
 from harness.repro.mismatch import describe_mismatch
 from harness.results.bits import Stability
+from repro_db.files import is_sqlite
 from repro_db.reading import read_rows
 from repro_db.rows import Context, Row
 from repro_db.store import Store
@@ -46,7 +50,11 @@ def main(arguments: Sequence[str]) -> int:
     adders[accept]("report", metavar="REPORT.json", type=Path)
     for name in ("backend", "library-version", "device", "label"):
         adders[prune](f"--{name}", type=stored_text, help="rows with exactly this")
-    adders[prune]("--tokens", metavar="PATTERN", help="rows whose token matches, in gtest's filter syntax")
+    adders[prune](
+        "--tokens",
+        metavar="PATTERN",
+        help="rows whose token matches a filter of gtest's, or a node id",
+    )
     adders[prune]("--older-than", metavar="DAYS", type=AMOUNT, help="rows stored earlier than this")
     adders[prune]("--unverified", action="store_true", help="rows that were never checked for accuracy")
     adders[prune]("--dry-run", action="store_true", help="only count them")
@@ -83,7 +91,8 @@ def diff(options: Namespace) -> ExitCode:
         say([f"old: {each.old}", f"new: {each.new}"])
         counts = f"{len(each.same)} same, {len(each.changed)} changed"
         print(f"{counts}, {each.only_old} only in the old, {each.only_new} only in the new")
-        for cluster in find_clusters([new.token for _, new in each.changed], each.same):
+        is_of_cases = each.new.backend != SAME_BITS
+        for cluster in find_clusters([new.token for _, new in each.changed], each.same) if is_of_cases else ():
             say([cluster_heading(cluster), f"    such as {cluster.example}"])
         _list_mismatches(each.changed, options.all)
     if any(each.changed for each in differences):
@@ -93,7 +102,9 @@ def diff(options: Namespace) -> ExitCode:
 
 def _list_mismatches(pairs: list[tuple[Row, Row]], everything: bool) -> None:
     shown = pairs if everything else pairs[:_SHOWN]
-    say(f"{new.token}: {describe_mismatch(old.fingerprint, new.fingerprint)}" for old, new in shown)
+    for old, new in shown:
+        describe = describe_changed_array if new.context.backend == SAME_BITS else describe_mismatch
+        print(printable(f"{new.token}: {describe(old.fingerprint, new.fingerprint)}"))
     if len(shown) < len(pairs):
         print(f"... and {len(pairs) - len(shown):,} more; --all lists them")
 
@@ -113,7 +124,9 @@ def merge(options: Namespace) -> ExitCode:
 
 
 def accept(options: Namespace) -> ExitCode:
-    """Take a report's changed bits as the new baseline in FILE."""
+    """Take a report's changed bits as the new baseline in FILE; or another database's, for the rows of same_bits."""
+    if is_sqlite(options.report):
+        return _accept_arrays(options.file, options.report)
     report = read_report(options.report)
     if not report.repro:
         raise UsageError(f"{options.report} is from a run without --repro-db")
@@ -131,20 +144,33 @@ def accept(options: Namespace) -> ExitCode:
     return ExitCode.FAILED if refused else ExitCode.OK
 
 
+def _accept_arrays(file: Path, newer: Path) -> ExitCode:
+    """A case's row needs a report, which says whether its bits were right and repeated."""
+    offered = [row for row in read_rows(newer) if row.context.backend == SAME_BITS]
+    if not offered:
+        raise UsageError(f"{newer} has no rows of same_bits. For the rows of cases, give the report of their run")
+    Store(file).close()  # a mistyped name must not make a new file
+    with closing(Store(file, writable=True)) as store:
+        added, conflicts = store.add(offered)
+        store.replace(row for _, row in conflicts)
+    print(f"{plural(len(conflicts), 'row')} accepted, {added:,} added")
+    return ExitCode.OK
+
+
 def prune(options: Namespace) -> ExitCode:
     """Remove the rows of FILE that meet all the given conditions."""
     fields = {name: getattr(options, name) for name in ("backend", "library_version", "device", "label")}
     fields = {name: value for name, value in fields.items() if value is not None}
     if not (fields or options.tokens or options.unverified or options.older_than is not None):
         raise UsageError("say which rows to remove (see `fftcheck db prune --help`)")
-    tokens = Filter(options.tokens or "*")
+    is_chosen = _matcher(options.tokens or "*")
     with closing(Store(options.file)) as store:
         rows = list(store.rows())
     doomed = [
         row
         for row in rows
         if all(getattr(row.context, name) == value for name, value in fields.items())
-        and tokens.matches(row.token)
+        and is_chosen(row.token)
         and not (options.unverified and row.verified)
         and (options.older_than is None or row.stored_at <= time.time() - options.older_than * 86400)
     ]
@@ -153,3 +179,11 @@ def prune(options: Namespace) -> ExitCode:
             store.remove(doomed)
     print(f"{len(doomed):,} of {plural(len(rows), 'row')} {'would be ' * options.dry_run}removed")
     return ExitCode.OK
+
+
+def _matcher(pattern: str) -> Callable[[str], bool]:
+    """A node id holds the colons and hyphens that mean something else to gtest. It takes all of its test's rows."""
+    if "::" not in pattern and ".py" not in pattern:
+        return Filter(pattern).matches
+    glob = pattern.replace("[", "[[]")
+    return lambda token: any(fnmatch.fnmatchcase(token, glob + rest) for rest in ("", " *", "::*"))

@@ -9,6 +9,7 @@ import numpy as np
 
 from harness.cli.parsing import Parser
 from harness.errors import UsageError
+from harness.user_data.npy_files import read_npy
 from repro_db.hashing import buffer_hash, component_hash
 
 
@@ -17,13 +18,7 @@ def main(arguments: Sequence[str]) -> int:
     parser.add_argument("file", metavar="FILE.npy", type=Path)
     parser.add_argument("--pairs", action="store_true", help="the last axis is (real, imaginary), as for complex half")
     options = parser.parse_args(arguments)
-    try:
-        # Mapped, so that a header which lies about the size allocates nothing. Nothing is unpickled.
-        array = np.lib.format.open_memmap(options.file, "r")
-    except OSError as error:
-        raise UsageError(f"cannot read {options.file}: {error.strerror}") from None
-    except Exception as error:  # NumPy reads the header as Python source, and passes on whatever that raises
-        raise UsageError(f"{options.file} is not a whole .npy file of numbers: {error}") from None
+    array = read_npy(options.file)
     try:
         hashes = buffer_hash(array)
     except TypeError as error:

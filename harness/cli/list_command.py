@@ -28,6 +28,8 @@ def main(arguments: Sequence[str]) -> int:
 
 def print_selection(criteria: Criteria, form: str) -> ExitCode:
     selection = select(criteria)
+    if criteria.odds and not criteria.names_suites and criteria.takes_from_suites:
+        print("note: the profile became full, from which a sample is taken; --profile names another", file=sys.stderr)
     for warning in selection.warnings:
         print(f"warning: {warning}", file=sys.stderr)
     sys.stdout.writelines(f"{line}\n" for line in _lines(selection.cases, form))

@@ -18,6 +18,7 @@ from harness.streams import guard_streams, require_output
 COMMANDS = {
     "run": "run the selected cases, under pytest",
     "case": "run one case",
+    "verify": "judge a result that was computed elsewhere",
     "list": "print the selected cases",
     "doctor": "check the host, the reference and the backend",
     "hash": "print the two hashes of a .npy file",

@@ -59,7 +59,7 @@ def _parser() -> Parser:
     _add_python(add)
 
     add = action("import", _import, Offer((), singles=(KEEP_PLANS,)))
-    add("log", metavar="LOG", help="the output of pytest -v; - is stdin")
+    add("log", metavar="LOG", help="the output of pytest -v, or JUnit XML; - is stdin")
     add("--journal", metavar="DIR", type=Path, required=True)
 
     add = _add_journal(action("replay", _replay, Offer((Group.BACKEND,), singles=(REPORT,))))
@@ -109,7 +109,7 @@ def _record(flags: Namespace, request: Request) -> int:
 
 
 def _import(flags: Namespace, request: Request) -> int:
-    """Make a journal from the log of `pytest -v`."""
+    """Make a journal from the log of `pytest -v`, or from JUnit XML."""
     report = recording.import_log(replace(request, journal=flags.journal), flags.log)
     workers = plural(len({case.worker for case in report.cases}), "worker")
     failed = sum(case.status.blames_library for case in report.cases)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -24,22 +25,49 @@ _WEIGHTED_ENDS = {
 }
 
 
+@dataclass(frozen=True)
+class Meaning:
+    """Of one call, on an argument of one shape."""
+
+    kind: Kind
+    axes: list[int]
+    lengths: list[int]
+    is_conjugated: bool  # hfft is irfft with the sign of the exponent changed, and ihfft is rfft likewise
+    is_orthogonalized: bool
+    power_of_size: float  # by which the result is divided: 0, 0.5 or 1
+
+    def divisor(self, real: Any) -> Any:
+        size = real(math.prod(logical_length(self.kind, length) for length in self.lengths))
+        return {0: 1, 0.5: np.sqrt(size), 1: size}[self.power_of_size]
+
+    def apply(self, argument: np.ndarray, real: Any) -> np.ndarray:
+        """Computed in the real type `real`."""
+        if self.kind.is_real_to_real and argument.dtype.kind == "c":
+            return np.asarray(self.apply(argument.real, real) + 1j * self.apply(argument.imag, real))
+        values = argument.astype(real if self.kind.is_real_to_real else np.result_type(real, np.complex64))
+        conjugate = np.conjugate if self.is_conjugated else np.positive
+        values = conjugate(_transform(self.kind, conjugate(values), self.axes, self.lengths, self.is_orthogonalized))
+        scaled: np.ndarray = values / self.divisor(real)
+        return scaled
+
+
 def evaluate(function: str, argument: np.ndarray, real: Any = np.longdouble, **keywords: Any) -> np.ndarray:
-    """`function(argument, **keywords)`, computed in the real type `real`."""
+    """`function(argument, **keywords)`."""
+    return meaning_of(function, argument.shape, keywords).apply(argument, real)
+
+
+def meaning_of(function: str, shape: Sequence[int], keywords: dict[str, Any]) -> Meaning:
     name = _NAME.fullmatch(function)
     assert name, function
     kind, norm = _kind(name["family"], bool(name["inverse"]), keywords.get("type", 2)), keywords.get("norm")
-    axes, lengths = _axes_and_lengths(name["rank"], kind, argument.shape, keywords)
-
-    values = argument.astype(real if kind.is_real_to_real else np.result_type(real, np.complex64))
-    # hfft is irfft with the sign of the exponent changed, and ihfft is rfft likewise.
-    conjugate = np.conjugate if name["family"] == "hfft" else np.positive
-    values = conjugate(_transform(kind, conjugate(values), axes, lengths, norm == "ortho"))
-
-    size = real(math.prod(logical_length(kind, length) for length in lengths))
     is_scaled = norm == "forward" if not name["inverse"] else norm in (None, "backward")
-    scaled: np.ndarray = values / (np.sqrt(size) if norm == "ortho" else size if is_scaled else 1)
-    return scaled
+    return Meaning(
+        kind,
+        *_axes_and_lengths(name["rank"], kind, shape, keywords),
+        is_conjugated=name["family"] == "hfft",
+        is_orthogonalized=keywords.get("orthogonalize", norm == "ortho"),
+        power_of_size=0.5 if norm == "ortho" else int(is_scaled),
+    )
 
 
 def _kind(family: str, is_inverse: bool, number: int) -> Kind:
@@ -51,7 +79,7 @@ def _kind(family: str, is_inverse: bool, number: int) -> Kind:
 def _axes_and_lengths(
     rank: str, kind: Kind, shape: Sequence[int], keywords: dict[str, Any]
 ) -> tuple[list[int], list[int]]:
-    if rank:
+    if rank or "axes" in keywords:
         given, axes = keywords.get("s"), keywords.get("axes")
         if axes is None:
             axes = range(-(2 if rank == "2" else len(given or shape)), 0)

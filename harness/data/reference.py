@@ -14,7 +14,7 @@ from harness.cases.case import CALLBACK_LOAD_FACTOR, CALLBACK_STORE_ADDEND, Case
 from harness.cases.words import Kind, Precision, fftw_direction
 from harness.data.call_model import evaluate
 from harness.data.late_fftw import import_pyfftw
-from harness.data.signals import make_input
+from harness.data.signals import fit_input, make_input
 from repro_db.hashing import Hash, component_hash
 
 LONG_DOUBLE_IS_WIDER = np.finfo(np.longdouble).nmant > np.finfo(np.float64).nmant
@@ -65,7 +65,8 @@ class Problem:
 class ReferenceCache:
     """Inputs and references by logical problem. A larger batch serves a smaller, with the very same values."""
 
-    def __init__(self) -> None:
+    def __init__(self, given: np.ndarray | None = None) -> None:
+        self.given = given  # the data of --input
         self.capacity = CACHE_BYTES  # the newest problem stays, whatever its size
         self._problems: OrderedDict[Hashable, Problem] = OrderedDict()
         self._bytes = 0
@@ -82,7 +83,7 @@ class ReferenceCache:
             case.scale,
             bool(case.callbacks),
             case.variant("signal"),
-            (case.variants, case.batch) if needs_model(case) else None,
+            (case.variants, case.batch) if needs_model(case) or case.variant("input") else None,
             with_reference,
         )
         problem = self._problems.get(key)
@@ -92,7 +93,9 @@ class ReferenceCache:
             problem = None
             while self._problems and self._bytes + 48 * case.elements > self.capacity:
                 self._bytes -= self._problems.popitem(last=False)[1].nbytes
-            values = make_input(case)
+            values = (
+                fit_input(self.given, case) if self.given is not None and case.variant("input") else make_input(case)
+            )
             values.flags.writeable = False
             problem = Problem(values, Expected.of(transform(case, values)) if with_reference else None)
             self._problems[key] = problem

@@ -27,6 +27,23 @@ def make_input(case: Case) -> np.ndarray:
     return values
 
 
+def fit_input(given: np.ndarray, case: Case) -> np.ndarray:
+    """The same from a user's data. A case of another size takes its first elements, and repeats them if it must."""
+    layout = case.input
+    numbers = np.resize(as_numbers_for(given, case), (case.batch, *layout.shape))
+    values = np.stack((numbers.real, numbers.imag)[: layout.array_type.components], -1).astype(case.precision.dtype)
+    if layout.array_type.is_hermitian:
+        make_hermitian(values, case.lengths)
+    return values
+
+
+def as_numbers_for(given: np.ndarray, case: Case) -> np.ndarray:
+    """NumPy has no complex half, so a file holds that as float16 with a last axis of two, as those of `--dump` do."""
+    if given.dtype == np.float16 and given.shape[-1:] == (2,) and case.input.array_type.components == 2:
+        return np.ascontiguousarray(given, np.float32).view(np.complex64)[..., 0]
+    return given
+
+
 def _noise(values: np.ndarray, case: Case) -> None:
     loops.noise(values.reshape(-1), amplitude(case))
 

@@ -103,7 +103,7 @@ def _smaller_lengths(length: int) -> list[int]:
 def _plainer(case: Case) -> Iterator[tuple[str, Case]]:
     for key, _ in case.variants:
         if not (key == "offsets" and case.has_offsets):  # in rocFFT's API they would meet another bug
-            yield f"it has no `{key}`", case.without(key)
+            yield "the input is noise" if key == "input" else f"it has no `{key}`", case.without(key)
     yield "it has no callbacks", replace(case, callbacks=None)
     yield "it has no scale", replace(case, scale=1.0)
     yield "the backend chooses the work area", replace(case, auto_allocation=None)

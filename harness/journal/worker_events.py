@@ -32,6 +32,7 @@ class Start(Event, frozen=True, tag="start", omit_defaults=True):
     environment: dict[str, str] | None = None
     worker_count: Count | None = None
     missing: list[str] | None = None  # the tests that it was to replay, and did not collect
+    modules: list[str] | None = None  # the files that a replay collected
 
 
 class Begin(Event, frozen=True, tag="begin", omit_defaults=True):

@@ -108,6 +108,7 @@ OPTIONS: dict[Group, tuple[Option, ...]] = {
         Option("--filter --gtest_filter", "PATTERN", "gtest's syntax, on SUITE/accuracy_test.vs_fftw/TOKEN"),
         Option("--token", "TOKEN", "this case, listed in a suite or not", repeats=True),
         Option("--tokens-from", "FILE", "a list of tokens or a pasted log; - is stdin", repeats=True),
+        Option("--failed", None, "of --tokens-from, only what failed or crashed"),
         Option("--sample --test_prob", "P", "keep this share of the cases", SHARE),
         Option("--emulation_prob --simulation_prob", "P", "--sample, for the emulation suites", SHARE),
         _factor("--real_prob", "real transforms"),

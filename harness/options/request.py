@@ -13,7 +13,7 @@ from harness.cases.patterns import Filter
 from harness.cases.sampling import Odds
 from harness.cases.selection import Criteria, Keyword
 from harness.cases.suite import REVISION
-from harness.cases.surroundings import read_pasted, read_token_file
+from harness.cases.surroundings import read_pasted
 from harness.cases.user_suites import read_user_suites
 from harness.cases.words import USUAL_PRECISIONS
 from harness.emulator import installation
@@ -21,6 +21,7 @@ from harness.emulator.debian import is_release
 from harness.errors import UsageError
 from harness.options.declared import Group
 from harness.options.sources import Choices
+from harness.options.token_files import read_token_file
 from harness.repro.baselines import ReproOptions
 from harness.runner.settings import BackendChoice, Settings
 
@@ -151,7 +152,10 @@ def _read_repro(choices: Choices) -> ReproOptions | None:
 
 def read_criteria(choices: Choices) -> Criteria:
     scenarios = [read_pasted(text) for text in choices["token"]]
-    scenarios += [scenario for path in choices["tokens_from"] for scenario in read_token_file(path)]
+    if choices["failed"] and not choices["tokens_from"]:
+        raise UsageError("--failed needs --tokens-from FILE. For the failures of the last run, give --lf")
+    files = [read_token_file(path, bool(choices["failed"])) for path in choices["tokens_from"]]
+    scenarios += [scenario for file in files for scenario in file.scenarios]
     return Criteria(
         profile=choices["profile"],
         suites=tuple(choices["suite"]),
@@ -159,6 +163,7 @@ def read_criteria(choices: Choices) -> Criteria:
         filter=choices["filter"],
         keyword=read_keyword(choices["keyword"]),
         given=tuple((MANUAL, scenario) for scenario in scenarios),
+        warnings=tuple(warning for file in files for warning in file.warnings),
         odds=_read_odds(choices),
         random_cases=choices["nrand"],
         always=tuple(choices["always"]),

@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +19,8 @@ from harness.errors import UsageError
 from harness.journal.recording import RecordedProcess, RecordedTest, Recording, read_processes
 from harness.order.minimize import Victim
 from harness.order.replay import Replayed
-from harness.order.search import diagnose
-from harness.results.order_finding import OrderFinding
+from harness.order.search import Diagnosis, diagnose
+from harness.results.order_finding import OrderFinding, Verdict
 from harness.results.result import Result, Status
 
 RECORDER = Path(__file__).parent / "standalone" / "fftcheck_order_recorder.py"
@@ -36,6 +36,7 @@ class ForeignSuite:
     worker_count: int | None = None
     runs: int = 0
     last_start: dict[str, Any] = field(default_factory=dict)  # versions and variables, as last seen
+    last_test: str = ""  # by its own node id, which a log may have spelled otherwise
 
     @classmethod
     def recorded_in(cls, recording: Recording, python: str, arguments: Sequence[str]) -> ForeignSuite:
@@ -49,15 +50,20 @@ class ForeignSuite:
 
     def record(self, folder: Path) -> int:
         """Run the suite as it is, into an empty journal, and show its output. Returns pytest's exit code."""
-        return self._pytest(folder, None, quiet=False).returncode
+        return self._pytest(folder, None, None, quiet=False).returncode
 
-    def run(self, lanes: Mapping[str, Sequence[str]], quiet: bool = True) -> dict[str, list[RecordedTest]]:
-        """Run these tests on these workers, in this order. A crash cuts its lane short."""
+    def run(
+        self, lanes: Mapping[str, Sequence[str]], quiet: bool = True, modules: Sequence[str] | None = None
+    ) -> dict[str, list[RecordedTest]]:
+        """Run these tests on these workers, in this order. A crash cuts its lane short.
+
+        The whole suite is collected, or with `modules` only those files.
+        """
         for worker in lanes:
             if not _WORKER_ID.fullmatch(worker):
                 raise UsageError(f"the journal's worker id '{worker}' is not one that xdist gives")
         with tempfile.TemporaryDirectory() as scratch:
-            done = self._pytest(Path(scratch), lanes, quiet)
+            done = self._pytest(Path(scratch), lanes, modules, quiet)
             processes = {process.worker: process for process in read_processes(Path(scratch), is_foreign=True)}
         output = (done.stdout or "")[-_SHOWN_OUTPUT:]
         for worker in lanes:
@@ -69,14 +75,19 @@ class ForeignSuite:
                 )
             if not process.tests:
                 raise UsageError(f"pytest exited with {done.returncode} before {worker} ran a test\n{output}")
-            self.last_start = process.start
+            self.last_start, self.last_test = process.start, process.tests[-1].name
         return {worker: processes[worker].tests for worker in lanes}
 
     def _pytest(
-        self, journal: Path, lanes: Mapping[str, Sequence[str]] | None, quiet: bool
+        self, journal: Path, lanes: Mapping[str, Sequence[str]] | None, modules: Sequence[str] | None, quiet: bool
     ) -> subprocess.CompletedProcess[str]:
         self.runs += 1
-        job = {"journal": str(journal.absolute()), "record_env": list(self.record_env), "lanes": lanes}
+        job = {
+            "journal": str(journal.absolute()),
+            "record_env": list(self.record_env),
+            "lanes": lanes,
+            "modules": modules,
+        }
         with tempfile.TemporaryDirectory() as scratch:
             shutil.copy(RECORDER, scratch)
             job_file = Path(scratch) / "job.json"
@@ -107,6 +118,8 @@ class ForeignSuite:
         (process, test), runs = victim, self.runs
         prefix = [earlier.name for earlier in process.tests[: test.index]]
         found = diagnose(_TestExperiment(self, process.worker, test.name), prefix, (), confirmations)
+        by_import = self._polluting_imports(victim, confirmations) if found.verdict is Verdict.FAILS_ALONE else None
+        found = by_import or found
         return OrderFinding(
             test.name,
             found.verdict,
@@ -116,7 +129,21 @@ class ForeignSuite:
             symptom="its process dies" if not test.finish or test.status is Status.CRASHED else "",
             worker=process.worker,
             runs=self.runs - runs,
+            by_import=bool(by_import),
         )
+
+    def _polluting_imports(self, victim: Victim, confirmations: int | None) -> Diagnosis[str] | None:
+        """For a test that fails alone while the whole suite is collected."""
+        (process, test), modules = victim, self.last_start.get("modules", [])
+        own = self.last_test.partition("::")[0]
+        if own not in modules or len(modules) == 1:
+            return None
+        experiment = _ImportExperiment(self, process.worker, test.name, own)
+        try:
+            found = diagnose(experiment, [each for each in modules if each != own], (), confirmations, alone_samples=1)
+        except UsageError:  # the suite's arguments name a test of another file, which then cannot be left out
+            return None
+        return replace(found, reverse_is_safe=None) if found.verdict is Verdict.ORDER_DEPENDENT else None
 
 
 @dataclass(frozen=True)
@@ -132,3 +159,18 @@ class _TestExperiment:
     def reverse(self, polluters: Sequence[str]) -> tuple[bool, bool]:
         first, *others = self.suite.run({self.worker: [self.victim, *polluters]})[self.worker]
         return first.failed, any(test.failed for test in others)
+
+
+@dataclass(frozen=True)
+class _ImportExperiment:
+    suite: ForeignSuite
+    worker: str
+    victim: str
+    own_module: str
+
+    def fails_after(self, before: Sequence[str]) -> bool:
+        return self.suite.run({self.worker: [self.victim]}, modules=[self.own_module, *before])[self.worker][0].failed
+
+    def reverse(self, polluters: Sequence[str]) -> tuple[bool, bool]:
+        """Imports precede all tests, so the nearest thing to the victim coming first is to leave them out."""
+        return self.fails_after([]), False

@@ -1,53 +1,41 @@
-"""Makes a journal from the log of `pytest -v`, which is often all that is left of a red CI run."""
+"""Makes a journal from the log of `pytest -v` or its JUnit XML, which is often all that is left of a red CI run."""
 
 from __future__ import annotations
 
-import re
-from collections import defaultdict, deque
+from collections import deque
 
 from harness.cases.catalog import NODE_ID
 from harness.cases.scenario import JOINER
 from harness.errors import UsageError
 from harness.journal.worker_events import Begin, Destroying, Finish, Recorder, Start
+from harness.logs.gtest_log import read_gtest_log
+from harness.logs.junit import is_junit, read_junit
+from harness.logs.logged_run import LoggedRun, Order
+from harness.logs.pytest_log import read_pytest_log
 from harness.results.result import Status
 from harness.text_files import read_text
-
-Order = dict[str, Status]  # of one worker's tests, by node id
-
-_STATUSES = {
-    "PASSED": "passed", "XPASS": "passed", "XFAIL": "skipped", "SKIPPED": "skipped", "UNSUPPORTED": "unsupported",
-    "FAILED": "failed", "ERROR": "failed", "RERUN": "failed", "CRASHED": "crashed", "TIMEOUT": "timeout",
-    "XPASSED": "passed", "XFAILED": "failed", "DEFERRED": "skipped",
-}  # fmt: skip
-_WORDS = "|".join(sorted(_STATUSES, key=len, reverse=True))
-_PROGRESS = r"\[\s*[0-9]+(?:%|/[0-9]+)\]"
-_PARALLEL = re.compile(rf"\[(?P<worker>gw[0-9]+)\]\s+(?:{_PROGRESS}\s+)?(?P<word>{_WORDS})\s+(?P<id>\S+::.*)")
-_SERIAL = re.compile(rf"(?:^|\s)(?P<id>[^\s:]+\.\w+::.*?)\s(?P<word>{_WORDS})(?:\s+\(.*\))?(?:\s+{_PROGRESS})?\s*$")
-_NODE_DOWN = re.compile(r"\[(gw[0-9]+)\] node down")
-_MAX_LINE = 20_000
 
 
 def is_of_own_cases(orders: dict[str, Order]) -> bool:
     return all(NODE_ID.fullmatch(nodeid) for order in orders.values() for nodeid in order)
 
 
-def read_log(log: str) -> dict[str, Order]:
-    """By worker."""
-    lines = [line for line in read_text(log).splitlines() if len(line) < _MAX_LINE]
-    pattern = _PARALLEL if any(map(_PARALLEL.search, lines)) else _SERIAL
-    orders: dict[str, Order] = defaultdict(dict)
-    down = set()
-    for line in lines:
-        down.update(_NODE_DOWN.findall(line))
-        if match := pattern.search(line):
-            worker, nodeid = match.groupdict().get("worker", "main"), match["id"].partition(" <- ")[0].strip()
-            status = "crashed" if worker in down and match["word"] == "FAILED" else _STATUSES[match["word"]]
-            # A test has a second line when its teardown fails, or when it is rerun.
-            if orders[worker].get(nodeid) not in ("failed", "crashed"):
-                orders[worker][nodeid] = Status(status)
-    if not orders:
+def read_log(log: str) -> LoggedRun:
+    """Of several runs in one log, the first that is red."""
+    text = read_text(log)
+    if is_junit(text):
+        run = read_junit(text, log)
+        run.warnings.append("JUnit XML names no workers, so its tests are taken to have run in one process")
+        return run
+    if read_gtest_log(text).orders and not read_pytest_log(text):
+        raise UsageError(f"{log} is a log of gtest. To run its cases in its order, give it to `run --tokens-from`")
+    if not (runs := read_pytest_log(text)):
         raise UsageError(f"{log} has no line like '[gw3] PASSED tests/test_x.py::test_y'. The run needs pytest's -v")
-    return orders
+
+    number, run = next(((n, run) for n, run in enumerate(runs, 1) if run.is_red), (len(runs), runs[-1]))
+    if len(runs) > 1:
+        run.warnings.append(f"the log has {len(runs)} runs of pytest, and this is run {number}. Cut out any other")
+    return run
 
 
 def record_foreign_tests(order: Order, recorder: Recorder) -> None:

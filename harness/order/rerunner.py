@@ -7,11 +7,10 @@ from dataclasses import replace
 
 from harness.cases.catalog import MANUAL
 from harness.cases.selection import Selected
-from harness.data.reference import ReferenceCache
 from harness.errors import OwnFault, TimeIsUp
 from harness.results.result import Result, Status
 from harness.runner.pool import Step
-from harness.runner.runner import Runner
+from harness.runner.runner import Runner, references_for
 from harness.runner.settings import Settings
 
 
@@ -23,7 +22,7 @@ class Rerunner:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = replace(settings.for_reruns(), keep_plans=None)
-        self._references = ReferenceCache()
+        self._references = references_for(settings)
         self.runs = 0
 
     def results(self, steps: Sequence[Step], worker: str = "main") -> Iterator[tuple[Result, bool]]:

@@ -40,6 +40,7 @@ def arguments_for(settings: Settings) -> tuple[str, ...]:
     for key, value in choice.options.items():
         words += ["--backend-option", f"{key}={value}"]
     optional = {
+        "--input": settings.input,
         "--library": choice.library,
         "--launcher": shlex.join(choice.launcher),
         "--case-timeout": settings.case_timeout,
@@ -87,7 +88,12 @@ class Commands:
         )
 
     def case(self, token: str) -> str:
-        return quoted(["pytest", token] if self.is_foreign else ["fftcheck", "case", token, *self.arguments])
+        if self.is_foreign:
+            return quoted(["pytest", token])
+        arguments = list(self.arguments)
+        if "--input" in arguments and "_input_file" not in token:  # shrinking has shown that noise will do
+            del arguments[arguments.index("--input") : arguments.index("--input") + 2]
+        return quoted(["fftcheck", "case", token, *arguments])
 
     def failure(self, result: Result) -> str:
         if in_order := self.for_victims.get(result.token):
@@ -107,7 +113,7 @@ class Commands:
 
         options = dict(value.partition("=")[::2] for flag, value in pairs if flag == "--backend-option")
         try:
-            return python_source(read_scenario(result.token), backend, options).splitlines()
+            return python_source(read_scenario(result.token), backend, options, dict(pairs).get("--input")).splitlines()
         except UsageError:  # a saved report may hold anything
             return []
 
@@ -117,7 +123,7 @@ class Commands:
     def finding(self, finding: OrderFinding, journal: Path | None) -> str | None:
         if finding.verdict is not Verdict.ORDER_DEPENDENT:
             return None
-        names = (*finding.polluters, finding.victim)
+        names = (finding.victim,) if finding.by_import else (*finding.polluters, finding.victim)
         if finding.bits_only:
             return quoted(["fftcheck", "order", "hunt", "--token", JOINER.join(names), *self.arguments])
         if finding.demonstration is Demonstration.SCENARIO:

@@ -91,7 +91,8 @@ def describe_finding(finding: OrderFinding) -> Iterator[str]:
     runs = f" ({plural(finding.runs, 'run')})" if finding.runs else ""
     yield printable(f"{finding.verdict.upper()}: {finding.victim}{runs}")
     if finding.verdict is Verdict.ORDER_DEPENDENT:
-        yield from (printable(f"  polluter: {polluter}") for polluter in finding.polluters)
+        what = "the import of " if finding.by_import else ""
+        yield from (printable(f"  polluter: {what}{polluter}") for polluter in finding.polluters)
         if finding.symptom:
             yield printable(f"  symptom: {finding.symptom}")
     yield f"  {finding_facts(finding)}"

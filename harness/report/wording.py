@@ -72,6 +72,7 @@ def finding_facts(finding: OrderFinding) -> str:
         return _OTHER_VERDICTS.get(finding.verdict, "")
     facts = {
         "It passes alone.": True,
+        "Importing the polluter is enough: none of its tests need run.": finding.by_import,
         "Only its bits change.": finding.bits_only,
         "It needs all these polluters together.": len(finding.polluters) > 1,
         "Even after them it fails only some of the time.": finding.intermittent,

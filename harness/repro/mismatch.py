@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from repro_db.digest import Fingerprint, Span
+from repro_db.digest import Digest, Fingerprint, Span
 
 _SHOWN_SPANS = 6
 
@@ -11,10 +11,15 @@ def describe_mismatch(old: Fingerprint, new: Fingerprint) -> str:
     if old.input_hash != new.input_hash:
         also = "and with it the output" if old.output.hash != new.output.hash else "though the output did not"
         return f"the input changed, {also}. That is the host's or the harness's doing, not the library's"
-    spans = _joined(old.output.differing_spans(new.output))
-    places = [_describe(span, new.output.entry_size) for span in spans[:_SHOWN_SPANS]]
-    where = f" in {'; '.join(places)}{'; ...' if spans[_SHOWN_SPANS:] else ''}" if spans else ""
+    where = describe_places(old.output, new.output, ("batch entry", "batch entries"))
     return f"the input is the same, and the output changed{where}"
+
+
+def describe_places(old: Digest, new: Digest, entry_words: tuple[str, str]) -> str:
+    """Such as " in row 3", or nothing where the digests cannot tell."""
+    spans = _joined(old.differing_spans(new))
+    places = [_describe(span, new.entry_size, entry_words) for span in spans[:_SHOWN_SPANS]]
+    return f" in {'; '.join(places)}{'; ...' if spans[_SHOWN_SPANS:] else ''}" if spans else ""
 
 
 def _joined(spans: list[Span]) -> list[Span]:
@@ -30,8 +35,8 @@ def _joined(spans: list[Span]) -> list[Span]:
     return spans
 
 
-def _describe(span: Span, entry_size: int) -> str:
-    entries = _numbers("batch entry", "batch entries", span.entries)
+def _describe(span: Span, entry_size: int, entry_words: tuple[str, str]) -> str:
+    entries = _numbers(*entry_words, span.entries)
     if len(span.elements) == entry_size:
         return entries
     return f"{entries}, {_numbers('element', 'within elements', span.elements)} of {entry_size}"

@@ -36,6 +36,7 @@ class OrderFinding(Struct, frozen=True):
     runs: Count = 0
     demonstration: Demonstration = Demonstration.REPLAY
     command: str | None = None  # that shows the victim after its polluters
+    by_import: bool = False  # the polluters are files of a foreign suite, which need only be collected
 
     @property
     def was_reproduced(self) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Sequence
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -23,6 +24,11 @@ from harness.runner.pool import Step
 from harness.runner.scenario_run import Witness
 from harness.runner.settings import Settings
 from harness.runner.supervisor import Outcome, Shutdown, Supervisor
+from harness.user_data.npy_files import read_numbers
+
+
+def references_for(settings: Settings) -> ReferenceCache:
+    return ReferenceCache(read_numbers(Path(settings.input)) if settings.input else None)
 
 
 class Runner:
@@ -32,7 +38,7 @@ class Runner:
         """Raises UsageError if the backend cannot start, and TimeIsUp if not before the settings' deadline."""
         self._worker, self._untrusted = worker, settings.untrusted
         self._journal_fault: str | None = None
-        references = references or ReferenceCache()
+        references = references or references_for(settings)
         of_twins = dataclasses.replace(settings, fingerprints=False, watches_code=False)
         self._supervisors: list[Supervisor] = []
         try:

@@ -25,6 +25,7 @@ from harness.runner.library_process import LibraryProcess
 from harness.runner.plan_checks import Evidence, PlanChecks
 from harness.runner.procedures import apply_procedure
 from harness.runner.scoresheet import Scoresheet
+from harness.user_data.case_input import why_unfit
 from repro_db.digest import Digest, Fingerprint
 from repro_db.hashing import component_hash
 
@@ -67,8 +68,8 @@ def _admit(scenario: Scenario, process: LibraryProcess, bench: Bench, sheet: Sco
         if reason := process.why_unsupported(case):
             sheet.cut_short(Status.UNSUPPORTED, reason)
             return False
-        if not case.precision.is_numpys_own and not importlib.util.find_spec("ml_dtypes"):
-            sheet.cut_short(Status.SKIPPED, f"{case.precision} needs ml_dtypes, which is not installed for this Python")
+        if reason := _why_no_input(case, bench.references.given):
+            sheet.cut_short(Status.SKIPPED, reason)
             return False
 
     needs = [process.budget.need(case) for case in scenario.cases]
@@ -87,6 +88,14 @@ def _admit(scenario: Scenario, process: LibraryProcess, bench: Bench, sheet: Sco
     sizes = (need.host + bench.references.capacity, need.device)
     bench.lease.fit(dict(zip(bench.memories, sizes, strict=False)), shed, process.settings.ends_at)
     return True
+
+
+def _why_no_input(case: Case, given: np.ndarray | None) -> str | None:
+    if not case.precision.is_numpys_own and not importlib.util.find_spec("ml_dtypes"):
+        return f"{case.precision} needs ml_dtypes, which is not installed for this Python"
+    if case.variant("input"):
+        return "its data comes from `fftcheck case --input FILE`" if given is None else why_unfit(given, case)
+    return None
 
 
 def _run_cases(

@@ -63,7 +63,7 @@ class OnHost:
 class OnDevice(OnHost):
     def first(self, stage: Stage, values: Input) -> Observation | None:
         case, source = self._case, None
-        if case.variant("signal"):
+        if case.variant("signal") or case.variant("input"):
             source = stage.end
             self._arena.view(source, values().nbytes)[:] = values().reshape(-1).view(np.uint8)
         settings, output = self._process.settings, self._output_after(stage)

@@ -47,6 +47,7 @@ class Settings:
     with_reference: bool = True
     epsilons: dict[str, float] = field(default_factory=dict)  # by precision; selects rocfft-test's formulas
     checkstride: bool = False
+    input: str | None = None  # the file for the cases that say `_input_file`
     fingerprints: bool = False
     with_baseline: frozenset[str] = frozenset()  # tokens that still run for the sake of their rows; see corrections.py
     repro_processes: int = 1

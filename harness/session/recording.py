@@ -36,9 +36,12 @@ def record(request: Request, suite: ForeignSuite, most_runs: int) -> Report:
 
 
 def import_log(request: Request, log: str) -> Report:
-    orders = read_log(log)
+    logged = read_log(log)
+    orders = logged.orders
     manifest = Manifest("fftcheck" if is_of_own_cases(orders) else "pytest")
     with open_session(request, Agenda(manifest=manifest, has_backend=False)) as session:
+        for warning in logged.warnings:
+            session.warn(warning)
         try:
             for worker, order in orders.items():
                 if manifest.is_foreign:

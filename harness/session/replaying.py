@@ -123,7 +123,7 @@ def _session_for(request: Request, recording: Recording, suite: ForeignSuite | N
 def _show_foreign_differences(session: Session, recording: Recording, suite: ForeignSuite) -> None:
     recorded = recording.processes[0].start
     if "versions" in recorded and suite.last_start:  # an imported log has none
-        _show_differences(session, recorded, suite.last_start, ignoring=("worker_count", "missing"))
+        _show_differences(session, recorded, suite.last_start, ignoring=("worker_count", "missing", "modules"))
 
 
 def _show_differences(

@@ -17,7 +17,7 @@ with atheris.instrument_imports(include=["harness", "repro_db"]) if __name__ == 
     from harness.cases.cost import head_of
     from harness.cases.features import features
     from harness.cases.patterns import Filter, gtest_id
-    from harness.cases.surroundings import read_pasted, read_token_file
+    from harness.cases.surroundings import read_pasted
     from harness.cases.tokens import read_scenario
     from harness.diagnose.known.judging import KnownFailures
     from harness.diagnose.known.parsing import read_known_file
@@ -25,6 +25,7 @@ with atheris.instrument_imports(include=["harness", "repro_db"]) if __name__ == 
     from harness.journal.recording import read_recording
     from harness.journal.stored import read_history
     from harness.options.request import Request
+    from harness.options.token_files import read_token_file
     from harness.order.minimize import victims_of
     from harness.order.recorded_settings import settings_for_replay
     from harness.order.replay import step_of

@@ -5,11 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.cases.defaults import Side, make_case
-from harness.cases.surroundings import read_pasted, read_token_file
+from harness.cases.surroundings import read_pasted
 from harness.cases.tokens import TokenError, read_case, read_scenario
 from harness.cases.validity import why_invalid
 from harness.cases.words import Kind, Precision
 from harness.errors import UsageError
+from harness.options.token_files import read_token_file
 from support import forward
 
 HALVES = "brick_lower_0_0_upper_1_4_stride_4_1_dev_0_brick_lower_0_4_upper_1_8_stride_4_1_dev_1"
@@ -121,7 +122,10 @@ def test_a_token_is_found_in_its_surroundings(form):
 def test_a_list_reads_the_same_however_it_was_saved(tmp_path, encoding, newline):
     lines = [forward(8).upper(), "", f"# {forward(2)}", f'  "{forward(4)}",  # flaky', f"\x1b[31m{forward(8)}\x1b[0m"]
     (tmp_path / "list").write_bytes(newline.join(lines).encode(encoding))
-    assert [scenario.token for scenario in read_token_file(str(tmp_path / "list"))] == [forward(8), forward(4)]
+    assert [scenario.token for scenario in read_token_file(str(tmp_path / "list")).scenarios] == [
+        forward(8),
+        forward(4),
+    ]
 
 
 def test_a_typo_in_a_list_names_its_line(tmp_path):

@@ -34,7 +34,7 @@ def judged(damage, case=CASE):
     ("damage", "words"),
     [
         (lambda x: x * 1.5, "wrong by a constant factor of 1.5: everywhere"),
-        (lambda x: x / 256, "wrong by a constant factor of 0.00390625, which is 1 / N: everywhere"),
+        (lambda x: x / 256, "wrong by a constant factor of 0.00390625 (scaled by 1/N): everywhere"),
         (lambda x: x * 1.0001, "wrong by a constant factor of 1.0001: everywhere"),
         (np.conj, "conjugated: everywhere"),
         (lambda x: 1j * x.conj(), "real and imaginary parts swapped: everywhere"),

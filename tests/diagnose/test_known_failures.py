@@ -5,11 +5,11 @@ from msgspec.structs import replace
 
 from harness.backends.identity import Identity
 from harness.cases.patterns import gtest_id
-from harness.cases.surroundings import read_token_file
 from harness.diagnose.known.judging import KnownFailures
 from harness.diagnose.known.parsing import read_known_file
 from harness.diagnose.known.writing import update_known_failures
 from harness.errors import UsageError
+from harness.options.token_files import read_token_file
 from harness.results.result import Activity, Result, Status
 from support import SOUND, faulty, forward, tokens
 
@@ -52,7 +52,7 @@ def saved(tmp_path):
 )
 def test_lists_read_alike_however_they_were_saved(saved, content):
     assert [entry.subject for entry in read_known_file(saved(content)).entries] == [A, B]
-    assert [scenario.token for scenario in read_token_file(saved(content))] == [A, B]
+    assert [scenario.token for scenario in read_token_file(saved(content)).scenarios] == [A, B]
 
 
 @pytest.mark.parametrize(

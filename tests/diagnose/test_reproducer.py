@@ -53,18 +53,20 @@ def run(command, folder, **environment):
     return done
 
 
+def compile_for(emulator, backend, folder, extra=()):
+    rocm, stand_in = emulator.rocm, emulator.stand_in.folder
+    flags = ["-std=c++17", "-Wall", "-Werror", "-D__HIP_PLATFORM_AMD__", "-idirafter", rocm / "usr/include"]
+    libraries = [rocm / f"lib/lib{backend}.so", stand_in / "libamdhip64.so", "-Wl,--allow-shlib-undefined"]
+    assert run([emulator.stand_in.tools.compiler, *flags, "repro.cpp", *extra, *libraries], folder).returncode == 0
+
+
 @pytest.fixture
 def emulated(emulator, tmp_path):
     """Builds a program, and gives a function that runs it."""
 
     def build(backend, *tokens, extra=(), checks_stride=False):
         write(tmp_path, backend, *tokens, checks_stride=checks_stride)
-        rocm, stand_in = emulator.rocm, emulator.stand_in.folder
-        flags = ["-std=c++17", "-Wall", "-Werror", "-D__HIP_PLATFORM_AMD__", "-idirafter", rocm / "usr/include"]
-        libraries = [rocm / f"lib/lib{backend}.so", stand_in / "libamdhip64.so", "-Wl,--allow-shlib-undefined"]
-        assert (
-            run([emulator.stand_in.tools.compiler, *flags, "repro.cpp", *extra, *libraries], tmp_path).returncode == 0
-        )
+        compile_for(emulator, backend, tmp_path, extra)
         command, variables = emulator.command(str(tmp_path / "a.out"))
         return lambda **environment: run(command, tmp_path, **variables, **environment)
 
@@ -200,6 +202,18 @@ def test_cufft_is_wrong_in_half_precision_at_length_one(tmp_path):
     done = run_on_gpu(tmp_path)
     assert done.returncode == 1
     assert "WRONG" in done.stdout
+
+
+def test_the_program_reads_the_data_of_the_users_file(cli, emulator):
+    np.save(cli.folder / "x.npy", np.array([[4, 1 + 2j, -3]], np.complex64))
+    token = "real_inverse_len_4_single_op_batch_1"
+    assert cli("case", token, "--emulator", "--input", "x.npy", "--reproducer", "repro.cpp").code == 0
+    assert np.fromfile(cli.folder / "repro.cpp.input").tolist() == [4, 0, 1, 2, -3, 0]
+
+    compile_for(emulator, "rocfft", cli.folder)
+    command, variables = emulator.command(str(cli.folder / "a.out"))
+    for data, code in (("repro.cpp.input", 0), ("/dev/null", 2)):
+        assert run(["sh", "-c", f"{shlex.join(command)} < {data}"], cli.folder, **variables).returncode == code
 
 
 def test_the_command_writes_the_shrunk_case_and_refuses_other_backends(cli, emulator):

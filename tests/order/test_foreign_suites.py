@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from harness.order.log_import import read_log
-from support import beside_python
+from support import Cli, beside_python
 
 SUITE = """
 import os, pathlib, pytest
@@ -120,10 +120,41 @@ def test_a_red_ci_log_is_enough(cli):
 )
 def test_log_lines(tmp_path, log, entries):
     (tmp_path / "log").write_text(log)
-    (order,) = read_log(str(tmp_path / "log")).values()
+    (order,) = read_log(str(tmp_path / "log")).orders.values()
     assert list(order.items()) == entries
 
 
 def test_a_log_without_v_is_explained(cli):
     (cli.folder / "ci.log").write_text("....F..\nFAILED a.py::x - assert 0\n")
     cli.refuses("order", "import", "ci.log", "--journal", "j", saying="needs pytest's -v")
+
+
+def test_an_import_that_pollutes_is_named(cli):
+    (cli.folder / "test_a.py").write_text("import os\ndef test_it(): assert 'SET' not in os.environ")
+    (cli.folder / "test_b.py").write_text("import os\nos.environ['SET'] = '1'")
+    (cli.folder / "test_c.py").write_text("def test_other(): pass")
+    assert cli("order", "record", "--journal", "j").code == 1
+    outcome = cli.reporting("order", "minimize", "j", "--confirm", 1)
+    assert "polluter: the import of test_b.py\n" in outcome.text
+    assert cli.shell(outcome.report["order_findings"][0]["command"]).code == 1
+
+
+def test_a_failure_in_a_subtest_or_before_a_rerun_is_recorded(cli):
+    (cli.folder / "test_a.py").write_text(
+        "import pytest\nleft = [False]\n"
+        "@pytest.mark.flaky(reruns=1)\ndef test_rerun(): assert not left or left.pop()\n"
+        "def test_parts(subtests):\n    for i in range(2):\n        with subtests.test(i=i): assert i\n"
+    )
+    assert "2 tests recorded in j, of which 2 failed" in cli("order", "record", "--journal", "j").text
+
+
+@pytest.mark.parametrize("log", ["ci.log", "tests.xml"])
+def test_the_ids_of_a_run_below_its_root_replay(cli, log):
+    (cli.folder / "pytest.ini").touch()
+    (cli.folder / "below").mkdir()
+    below = Cli(cli.folder / "below")
+    write_suite(below, count=7)
+    (below.folder / "ci.log").write_text(below("-v", "--junitxml=tests.xml", command=("-m", "pytest")).text)
+    below("order", "import", log, "--journal", cli.folder / "j")
+    for place in (cli, below):
+        assert "1 of 1 went just as recorded" in place("order", "replay", cli.folder / "j").text

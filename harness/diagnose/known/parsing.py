@@ -11,6 +11,8 @@ from harness.cases.tokens import read_scenario
 from harness.diagnose.known.entry import Entry
 from harness.diagnose.known.limits import QUOTES, read_limits
 from harness.errors import UsageError
+from harness.logs.failures import failed_tests, token_of_failure
+from harness.logs.junit import is_junit
 from harness.results.result import Status
 from harness.text_files import read_text
 
@@ -19,11 +21,10 @@ HEADING = "# fftcheck known failures, format"
 MAX_PATTERNS = 10_000
 MAX_LINE_CHARACTERS = 1 << 17
 _LEAD = re.compile(rf"(?:[-*\u2022]\s+)?[{QUOTES}]?([^\s{QUOTES},;#]+)[{QUOTES}]?[,;]?")
-_FAILURE_IN_LOG = re.compile(r"\b(?:x?failed|xfail|crashed|timeout)\b(?!=)", re.IGNORECASE)
+_LOG = re.compile(r"\b(?:x?failed|xfail|crashed|timeout)\b(?!=)", re.IGNORECASE)
 _LOG = re.compile(r"(?i:\[ +(?:RUN|OK|FAILED|PASSED) +\])|\[[=-]{10}\]|\b(?:PASSED|FAILED)\b|^={3,} ")
 _VERDICT_AFTER_ID = re.compile(rf"\s+(?:{'|'.join(Status)}|xfail|xpass)\b", re.IGNORECASE)  # as `pytest -v` prints it
 _BARE_ID = re.compile(r"\S+::\S+")
-_OTHER_VERDICT = re.compile(r"\b(?:x?passed|skipped|unsupported|OK)\b", re.IGNORECASE)
 _FROM_A_LOG = "from a log"
 
 
@@ -34,7 +35,11 @@ class KnownFile:
 
 
 def read_known_file(path: str) -> KnownFile:
-    lines, entries, strange, is_log = read_text(path).splitlines(), [], [], False
+    text = read_text(path)
+    if is_junit(text):
+        return _with_failed_tests(KnownFile([], []), text, path)
+
+    lines, entries, strange, is_log = text.splitlines(), [], [], False
     warnings: list[str] = []
     for number, raw in enumerate(lines, 1):
         line = raw.strip()
@@ -58,7 +63,8 @@ def read_known_file(path: str) -> KnownFile:
         raise UsageError(f"{path}, line {strange[0]}: expected a token, or a pattern with * or ?, but found {found!r}")
     if sum(bool(entry.pattern) for entry in entries) > MAX_PATTERNS:
         raise UsageError(f"{path} is over the limit of {MAX_PATTERNS:,} patterns")
-    return KnownFile(entries, warnings)
+    known = KnownFile(entries, warnings)
+    return _with_failed_tests(known, text, path) if is_log else known
 
 
 def _check_format(line: str) -> None:
@@ -85,8 +91,14 @@ def _written_entry(line: str, path: str, number: int, warnings: list[str]) -> En
 
 
 def _logged_entry(line: str, path: str, number: int) -> Entry | None:
-    """gtest's and pytest's lines for a failure, whatever a CI system has put before them."""
-    words = token_words(line) if _FAILURE_IN_LOG.search(line) else []
-    if not words or _OTHER_VERDICT.search(line.partition(" - ")[0]):
-        return None
-    return Entry(path, number, read_scenario(words[0]).token, _FROM_A_LOG)
+    token = token_of_failure(line)
+    return Entry(path, number, read_scenario(token).token, _FROM_A_LOG) if token else None
+
+
+def _with_failed_tests(known: KnownFile, text: str, path: str) -> KnownFile:
+    """Adds those that no single line tells of, such as a crash."""
+    failed, listed = failed_tests(text, path), {entry.subject for entry in known.entries}
+    entries = [Entry(path, number, read_scenario(token).token, _FROM_A_LOG) for token, number in failed.tokens.items()]
+    return KnownFile(
+        known.entries + [each for each in entries if each.subject not in listed], known.warnings + failed.warnings
+    )

@@ -51,7 +51,7 @@ def _why_left_out(case: Case) -> str | None:
         return "the program has no callbacks"
     if all_bricks(case):
         return "the program has no bricks"
-    for key, value in case.without("then").without("offsets").variants:
+    for key, value in case.without("then").without("offsets").without("input").variants:
         return f"the program does not do what _{key}_{value} asks for; see whether the case fails without it"
     return None
 

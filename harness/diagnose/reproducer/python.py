@@ -66,7 +66,7 @@ _SPELLINGS = {
 }
 
 
-def python_source(scenario: Scenario, backend: str, options: Mapping[str, str]) -> str:
+def python_source(scenario: Scenario, backend: str, options: Mapping[str, str], input_file: str | None = None) -> str:
     """Raises UsageError for a case that the library cannot run."""
     for module in filter(None, map(options.get, ("module", "backend"))):
         check_module_name(module)
@@ -75,8 +75,10 @@ def python_source(scenario: Scenario, backend: str, options: Mapping[str, str]) 
         lacks_streams = case.variant("streams") and not spelling.new_stream
         if reason := f"{backend} has no streams" if lacks_streams else dialect.why_unsupported(case):
             raise UsageError(f"there is no {backend} reproducer for {case}: {reason}")
+        if case.variant("input") and (case.precision is Precision.HALF or not input_file):
+            raise UsageError(f"there is no {backend} reproducer for {case}: it needs --input, in single or double")
 
-    writers = [_Writer(Call(case), dialect, spelling, options.get("device")) for case in scenario.cases]
+    writers = [_Writer(Call(case), dialect, spelling, options.get("device"), input_file) for case in scenario.cases]
     imported = {module for writer in writers for module in writer.modules} - {"numpy.fft"}
     if spelling.package != "np" and not any(module.startswith(f"{spelling.package}.") for module in imported):
         imported.add(spelling.package)  # as beside cupyx.scipy.fft
@@ -93,7 +95,8 @@ def _keywords(keywords: Mapping[str, Any]) -> str:
 
 
 class _Writer:
-    def __init__(self, call: Call, dialect: Dialect, spelling: _Spelling, device: str | None) -> None:
+    def __init__(self, call: Call, dialect: Dialect, spelling: _Spelling, device: str | None, file: str | None) -> None:
+        self._input_file = file
         self._call, self._case, self._dialect, self._spelling = call, call.case, dialect, spelling
         self._devices = {"device": device or "cuda", "jax_device": device or "gpu"}
         self._is_half = call.case.precision is Precision.HALF
@@ -109,7 +112,7 @@ class _Writer:
     def lines(self) -> Iterator[str]:
         if left_out := [key for key in _NOT_SHOWN if self._case.variant(key)]:
             yield f"# These lines leave out the token's `{'` and `'.join(left_out)}`."
-        yield from self._data()
+        yield from self._own_data() if self._case.variant("input") else self._noise()
         yield from self._expected()
         yield from self._cupys_half_plan() if self._is_half and self._dialect.half == "plan" else self._plain_call()
 
@@ -118,7 +121,14 @@ class _Writer:
         real = np.dtype(np.float32) if self._is_half else self._case.precision.dtype
         return {"real": real, "complex": np.result_type(real, np.complex64), "integer": np.dtype(np.int64)}[kind]
 
-    def _data(self) -> Iterator[str]:
+    def _own_data(self) -> Iterator[str]:
+        case, dtype = self._case, self._dtype(self._call.argument_type)
+        yield f"data = np.resize(np.load({self._input_file!a}), {self._argument.shape}).astype('{dtype}')"
+        if case.kind is Kind.REAL_INVERSE:
+            sizes = f"{case.lengths}, {tuple(range(1, len(case.lengths) + 1))}"
+            yield f"data[...] = np.fft.rfftn(np.fft.irfftn(data.astype(np.clongdouble), {sizes}), {sizes})  # Hermitian"
+
+    def _noise(self) -> Iterator[str]:
         call, case = self._call, self._case
         shape = [1 if dim == call.broadcast_dim else n for dim, n in enumerate(self._argument.shape)]
         drawn = f"noise({tuple(shape)})"

@@ -2,7 +2,7 @@
 
 It runs in another project's environment, so it needs only pytest, and imports nothing from fftcheck.
 FFTCHECK_ORDER_JOB names a JSON file: {"journal": folder, "record_env": [glob], "lanes": {worker: [node id]}
-or null, "worker_count": number or null}.
+or null, "modules": [the node ids of the only files to collect] or null, "worker_count": number or null}.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ import fnmatch
 import json
 import os
 import platform
+import re
 from collections.abc import Generator
 from importlib import metadata
 from pathlib import Path
@@ -59,11 +60,44 @@ def pytest_sessionstart(session: pytest.Session) -> None:
         config.pluginmanager.register(Recorder(getattr(config, "workerinput", {})))
 
 
+class Collected:
+    """Finds a test by its node id, or by what a log has made of that."""
+
+    def __init__(self, config: pytest.Config, items: list[pytest.Item]) -> None:
+        self._by_id = {item.nodeid: item for item in items}
+        self._by_name: dict[str, list[pytest.Item]] = {}
+        for item in items:
+            path = os.path.relpath(item.path, config.invocation_params.dir)  # as `pytest -v` prints it
+            self._by_id.setdefault(f"{path}::{item.nodeid.partition('::')[2]}", item)
+            self._by_name.setdefault(_dotted(item.nodeid)[1], []).append(item)
+
+    def find(self, test_id: str) -> pytest.Item | None:
+        without_group = test_id.rpartition("@")[0]  # `--dist loadgroup` adds @group
+        return self._by_id.get(test_id) or self._by_id.get(without_group) or self._by_ending(test_id)
+
+    def _by_ending(self, test_id: str) -> pytest.Item | None:
+        """JUnit XML cannot tell a folder from a class, and a log's paths may start in another folder."""
+        path, name = _dotted(test_id)
+        paths = [(_dotted(item.nodeid)[0], item) for item in self._by_name.get(name, [])]
+        found = [item for own, item in paths if own == path] or [
+            item for own, item in paths if own.endswith(path) or path.endswith(own)
+        ]
+        return found[0] if len(found) == 1 else None
+
+
+def _dotted(test_id: str) -> tuple[str, str]:
+    """`a/b.py::C::d[e]` as `.a.b.C` and `d[e]`."""
+    address, bracket, parameters = test_id.partition("[")
+    path, _, name = address.rpartition("::")
+    return "." + re.sub(r"\.py$|(\.py)?::|/", ".", path).strip("."), name + bracket + parameters
+
+
 class Recorder:
     def __init__(self, worker_input: dict[str, Any]) -> None:
         self._worker = worker_input.get("workerid", SERIAL)
         self._file = (Path(JOB["journal"]) / f"{self._worker}.0.jsonl").open("wb", buffering=0)
         self._status, self._seconds = "passed", 0.0
+        self._modules: dict[str, None] = {}
         versions = {str(each.metadata["Name"]).lower(): each.version for each in metadata.distributions()}
         self._write(
             "start",
@@ -73,30 +107,44 @@ class Recorder:
             worker_count=worker_input.get("workercount"),
         )
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
+        """A file is imported when it is collected."""
+        if isinstance(collector, pytest.Module) and not isinstance(collector, pytest.Package):
+            if JOB["modules"] is not None and collector.nodeid not in JOB["modules"]:
+                return pytest.CollectReport(collector.nodeid, "passed", None, [])
+            self._modules[collector.nodeid] = None
+        return None
+
     @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, None, None]:
-        """All the suite is still collected, since importing a module can pollute too."""
-        collected = {item.nodeid: item for item in items}
+    def pytest_collection_modifyitems(
+        self, config: pytest.Config, items: list[pytest.Item]
+    ) -> Generator[None, None, None]:
+        collected = Collected(config, items)
         yield
         if JOB["lanes"] is not None:
             lane = JOB["lanes"].get(self._worker, [])
-            # `--dist loadgroup` adds @group to an id.
-            found = [collected.get(nodeid) or collected.get(nodeid.rpartition("@")[0]) for nodeid in lane]
+            found = list(map(collected.find, lane))
             missing = [nodeid for nodeid, item in zip(lane, found) if item is None]  # noqa: B905 (Python 3.9)
-            self._write("start", missing=missing)
+            self._write("start", missing=missing, modules=list(self._modules))
             items[:] = [] if missing else [item for item in found if item]
 
-    def pytest_runtest_logstart(self, nodeid: str) -> None:
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, Any]:
+        """This spans a test's reruns and subtests, for each of which other hooks are called anew."""
         self._status, self._seconds = "passed", 0.0
-        self._write("begin", nodeid=nodeid)
+        self._write("begin", nodeid=item.nodeid)
+        result = yield
+        self._write("result", status=self._status, seconds=round(self._seconds, 6))
+        return result
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._seconds += report.duration
-        if report.failed or (report.skipped and self._status == "passed"):
-            self._status = report.outcome
-
-    def pytest_runtest_logfinish(self) -> None:
-        self._write("result", status=self._status, seconds=round(self._seconds, 6))
+        is_subtest = hasattr(report, "context")
+        if report.outcome in ("failed", "rerun"):
+            self._status = "failed"
+        elif report.skipped and not is_subtest and self._status == "passed":
+            self._status = "skipped"
 
     def pytest_unconfigure(self) -> None:
         self._file.close()

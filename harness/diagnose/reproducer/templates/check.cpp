@@ -24,6 +24,9 @@ template <class Real> Array noise(const Problem& p) {  // splitmix64 from seed 0
 #if USES_HALF
         value = Real(value * p.amplitude);
 #endif
+#if USES_OWN_INPUT
+        if (fread(&value, sizeof value, 1, stdin) != 1) puts("FAILED: standard input ends too early"), exit(2);
+#endif
         part(x[j], c) = value;
     });
 #if USES_HERMITIAN_INPUT

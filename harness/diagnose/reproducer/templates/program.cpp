@@ -1,6 +1,9 @@
 // $token
 //
 // Build and run: $build
+#if USES_OWN_INPUT
+// Add `< FILE.input` to that: it reads its input, as doubles, from the file that was written beside this one.
+#endif
 // It exits with 0 if $library is right, with 1 if a check fails, and with 2 if a call returns an error.
 // Written by fftcheck $version. The problem is in main(), and the library's calls are in Plan.
 $includes

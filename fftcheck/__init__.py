@@ -1,0 +1,57 @@
+"""fftcheck, for your own tests. docs/python.md has examples.
+
+pytest imports this package into every suite of the environment, so a function imports nothing until it is called.
+"""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from fftcheck._packages import require_own_packages
+
+if TYPE_CHECKING:
+    from fftcheck import strategies
+    from harness.api.running import Fields
+
+__all__ = ["assert_accurate", "buffer_hash", "run", "strategies"]
+
+
+def assert_accurate(actual: Any, function: str, x: Any, *, precision: str | None = None, **keywords: Any) -> None:
+    """Raise AssertionError unless `actual` is `function(x, **keywords)`, as nearly as a sound FFT computes it.
+
+    `function` names a transform of `numpy.fft` or `scipy.fft`, such as "rfft2". The arrays may be NumPy's, CuPy's,
+    PyTorch's or JAX's. The limit follows from the transform's size and the precision of `actual`, or from `precision`:
+    "bfloat16", "half", "single" or "double". A call that has no right answer raises ValueError.
+    """
+    __tracebackhide__ = True
+    require_own_packages()
+    from harness.api import arrays
+
+    arrays.assert_accurate(actual, function, x, precision, keywords)
+
+
+def buffer_hash(array: Any) -> tuple[int, int]:
+    """rocFFT's hashes of the real and the imaginary parts of an array of floats, on the host or a GPU."""
+    require_own_packages()
+    from harness.api import arrays
+
+    return arrays.buffer_hash(array)
+
+
+def run(**options: Any) -> Fields:
+    """Do `fftcheck run` in another process, and return its report, whose fields are both keys and attributes.
+
+    `max_elements=4096` stands for `--max-elements 4096`, a list for an option that is repeated, and True for a switch.
+    A red run returns, with an `exit_code` other than 0. Bad options, or a backend that cannot start, raise ValueError.
+    """
+    require_own_packages()
+    from harness.api import running
+
+    return running.run(options)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "strategies":
+        return importlib.import_module("fftcheck.strategies")
+    raise AttributeError(f"module 'fftcheck' has no attribute '{name}'")

@@ -1,0 +1,1 @@
+"""Users' own arrays: reading them, and judging a result that was computed elsewhere."""

@@ -1,0 +1,80 @@
+"""Brings any library's array to the host. No library is imported for it."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from harness.cases.words import Precision
+from harness.errors import UsageError
+from repro_db.hashing import Hash, component_hash
+
+_PRECISIONS = {2: Precision.HALF, 4: Precision.SINGLE}  # by the bytes of a component. Any wider one counts as double
+
+
+@dataclass(frozen=True)
+class HostArray:
+    """NumPy has neither bfloat16 nor complex half. Their values are widened, and their bits are kept beside them."""
+
+    values: np.ndarray
+    type_name: str
+    half_words: np.ndarray | None = None
+
+    @property
+    def precision(self) -> Precision | None:
+        """None for integers."""
+        if self.half_words is not None:
+            return Precision.BFLOAT16 if self.type_name == "bfloat16" else Precision.HALF
+        if self.values.dtype.kind not in "fc":
+            return None
+        return _PRECISIONS.get(self.values.real.itemsize, Precision.DOUBLE)
+
+    def words(self) -> np.ndarray:
+        """Its bits, of shape (elements, components)."""
+        if self.half_words is not None:
+            return self.half_words.reshape(-1, 2 if self.values.dtype.kind == "c" else 1)
+        flat = np.ascontiguousarray(self.values).reshape(-1, 1)
+        if flat.real.itemsize > 8:
+            raise UsageError(f"cannot hash {self.type_name}: some of its bytes are padding")
+        return flat.astype(np.int16) if flat.itemsize == 1 else flat.view(flat.real.dtype)
+
+    def hash(self) -> Hash:
+        return component_hash(self.words())
+
+
+def on_host(array: Any) -> HostArray:
+    torch = sys.modules.get("torch")
+    if torch and isinstance(array, torch.Tensor):
+        array = array.detach().cpu().resolve_conj().resolve_neg()
+        if wider := {torch.bfloat16: torch.float32, torch.complex32: torch.complex64}.get(array.dtype):
+            words = array.contiguous().reshape(-1).view(torch.int16).numpy()
+            return HostArray(array.to(wider).numpy(), str(array.dtype).removeprefix("torch."), words)
+
+    values = _as_numpy(array)
+    if values.dtype.name == "bfloat16":
+        return HostArray(values.astype(np.float32), "bfloat16", np.ascontiguousarray(values).reshape(-1).view(np.int16))
+    if values.dtype.kind not in "biufc":
+        raise UsageError(f"expected an array of numbers, but got {type(array).__name__}, which holds {values.dtype}")
+    return HostArray(values.astype(values.dtype.newbyteorder("="), copy=False), values.dtype.name)
+
+
+def _as_numpy(array: Any) -> np.ndarray:
+    if hasattr(array, "__cuda_array_interface__") and hasattr(array, "get"):  # CuPy, whose __array__ refuses to copy
+        return np.asarray(array.get())
+    if hasattr(array, "__dlpack__") and not hasattr(array, "__array__"):
+        is_on_host = array.__dlpack_device__()[0] == 1  # DLPack's kDLCPU
+        return np.from_dlpack(array) if is_on_host else np.from_dlpack(array, device="cpu")
+    return np.asarray(array)
+
+
+def require_finite(values: np.ndarray, name: str) -> None:
+    for word, find in (("NaN", np.isnan), ("infinite", np.isinf)):
+        if (found := find(values)).any():
+            first = list(map(int, np.unravel_index(np.argmax(found), found.shape)))
+            raise UsageError(
+                f"{name} is {word} in {np.count_nonzero(found):,} of {found.size:,} elements, first at index {first}. "
+                "That spreads over the whole transform, so no result can be judged"
+            )
