@@ -100,7 +100,7 @@ def flush_small(plan: HookedPlan, values: np.ndarray) -> np.ndarray:
 
 def last_bits(seed_of: Callable[[HookedPlan], int]) -> OnArray:
     def nudge(plan: HookedPlan, result: np.ndarray) -> np.ndarray:
-        unit = float(np.finfo(plan.outputs[0].dtype).eps)
+        unit = 2 * plan.case.precision.unit_roundoff
         nudged: np.ndarray = result * (1 + unit * np.random.default_rng(seed_of(plan)).random(result.shape))
         return nudged
 
@@ -110,7 +110,7 @@ def last_bits(seed_of: Callable[[HookedPlan], int]) -> OnArray:
 def pair_rows(plan: HookedPlan, result: np.ndarray) -> None:
     """As when two real rows share one complex transform: each gets the other's rounding errors."""
     if len(result) > 1:
-        result[1] += result[0] * float(np.finfo(plan.outputs[0].dtype).eps) / 4
+        result[1] += result[0] * plan.case.precision.unit_roundoff / 2
 
 
 def leak_dc(plan: HookedPlan, result: np.ndarray) -> None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
 from msgspec import to_builtins
 
 from harness.checks.limits import COHERENT_VARIANTS, LIMITS
@@ -83,7 +82,7 @@ def _limits(report: Report) -> list[dict[str, Any]]:
         {
             "precision": precision,
             "c": report.limits.get(precision, usual).c,
-            "u": float(np.finfo(precision.dtype).eps) / 2,
+            "u": precision.unit_roundoff,
             "isReplaced": f"--{precision}_epsilon" in (report.arguments or ()),
         }
         for precision, usual in LIMITS.items()
