@@ -19,6 +19,11 @@ prepare() {
     fi
 }
 
+# The tests start thousands of processes. Under PYTHONDONTWRITEBYTECODE, which containers often set, each would compile fftcheck anew.
+compile_bytecode() {
+    python -m compileall -q "$root"/{benchmarks,fftcheck,harness,repro_db,suites,tests/plugins,tests/zoo}
+}
+
 # As pip takes them: the lowest version that pyproject.toml allows of each dependency.
 lowest_dependencies() {
     grep '^dependencies' "$root/pyproject.toml" | grep -o '[a-z-]*>=[0-9.]*' | sed 's/>=/==/'
