@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,10 +65,13 @@ def on_host(array: Any) -> HostArray:
 def _as_numpy(array: Any) -> np.ndarray:
     if hasattr(array, "__cuda_array_interface__") and hasattr(array, "get"):  # CuPy, whose __array__ refuses to copy
         return np.asarray(array.get())
-    if hasattr(array, "__dlpack__") and not hasattr(array, "__array__"):
-        is_on_host = array.__dlpack_device__()[0] == 1  # DLPack's kDLCPU
-        return np.from_dlpack(array) if is_on_host else np.from_dlpack(array, device="cpu")
-    return np.asarray(array)
+    if not hasattr(array, "__dlpack_device__"):
+        return np.asarray(array)
+    if hasattr(array, "__array__"):  # it comes first, since NumPy takes no bfloat16 through DLPack
+        with suppress(TypeError, RuntimeError):  # the array API lets it refuse to copy from a device
+            return np.asarray(array)
+    is_on_host = array.__dlpack_device__()[0] == 1  # DLPack's kDLCPU
+    return np.from_dlpack(array) if is_on_host else np.from_dlpack(array, device="cpu")
 
 
 def require_finite(values: np.ndarray, name: str) -> None:

@@ -131,6 +131,11 @@ class OnlyDlpack:
         self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
 
 
+class RefusingNumpy(OnlyDlpack):
+    def __array__(self, *arguments, **keywords):
+        raise RuntimeError("it is on a device")
+
+
 class LikeCupys:
     __cuda_array_interface__ = {}
 
@@ -141,7 +146,7 @@ class LikeCupys:
         raise TypeError("Implicit conversion to a NumPy array is not allowed")
 
 
-@pytest.mark.parametrize("wrap", [OnlyDlpack, LikeCupys])
+@pytest.mark.parametrize("wrap", [OnlyDlpack, RefusingNumpy, LikeCupys])
 def test_other_libraries_arrays(wrap):
     assert_accurate(wrap(Y), "fft", wrap(X), dim=1)
     assert fftcheck.buffer_hash(wrap(Y)) == repro_db.buffer_hash(Y)
