@@ -2,6 +2,7 @@ import re
 import runpy
 import shlex
 
+import numpy as np
 import pytest
 
 from harness.cases.tokens import read_scenario
@@ -25,6 +26,10 @@ def test_the_example_plug_in_passes(cli):
     outcome = cli.reporting("run", "--backend", "mine:Mine", "--profile", "smoke", "--suite", "adhoc*")
     assert outcome.code == 0
     assert outcome.report["counts"]["passed"] > 30
+
+
+def test_the_example_test_file_is_the_one_that_is_run():
+    assert python_example("python.md") == (ROOT / "examples/downstream/test_spectrum.py").read_text()
 
 
 def test_the_example_strategy_passes(cli):
@@ -92,6 +97,8 @@ def test_the_commands_of_the_manual_run(cli, page):
         "seen = []\ndef test_1(): seen.append(1)\ndef test_2(): assert not seen\n"
     )
     (cli.folder / "ci.log").write_text("[gw0] PASSED tests/test_a.py::test_1\n[gw0] FAILED tests/test_a.py::test_2\n")
+    np.save(cli.folder / "image.npy", image := np.random.default_rng(0).random((48, 60), np.float32))
+    np.save(cli.folder / "spectrum.npy", np.fft.rfft2(image, norm="ortho"))
     if page.name == "suites.md":
         (cli.folder / "pyproject.toml").unlink()
     text = "".join(SHELL_BLOCK.findall(page.read_text())).replace("\\\n", "")
