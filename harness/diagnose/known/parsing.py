@@ -21,7 +21,6 @@ HEADING = "# fftcheck known failures, format"
 MAX_PATTERNS = 10_000
 MAX_LINE_CHARACTERS = 1 << 17
 _LEAD = re.compile(rf"(?:[-*\u2022]\s+)?[{QUOTES}]?([^\s{QUOTES},;#]+)[{QUOTES}]?[,;]?")
-_LOG = re.compile(r"\b(?:x?failed|xfail|crashed|timeout)\b(?!=)", re.IGNORECASE)
 _LOG = re.compile(r"(?i:\[ +(?:RUN|OK|FAILED|PASSED) +\])|\[[=-]{10}\]|\b(?:PASSED|FAILED)\b|^={3,} ")
 _VERDICT_AFTER_ID = re.compile(rf"\s+(?:{'|'.join(Status)}|xfail|xpass)\b", re.IGNORECASE)  # as `pytest -v` prints it
 _BARE_ID = re.compile(r"\S+::\S+")
