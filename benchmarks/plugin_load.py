@@ -37,9 +37,8 @@ def main() -> None:
         Path(folder, "test_empty.py").write_text("def test_empty(): pass")
         best = best_of(40, {name: partial(_seconds_of_a_run, python, folder) for name, python in pythons.items()})
     with_it, without = 1000 * best["with_fftcheck"], 1000 * best["without"]
-    print(
-        f"one empty test: {with_it:.1f} ms with the plugin and {without:.1f} ms without, {with_it - without:.1f} ms more"
-    )
+    more = with_it - without
+    print(f"one empty test: {with_it:.1f} ms with the plugin and {without:.1f} ms without, {more:.1f} ms more")
 
 
 if __name__ == "__main__":
