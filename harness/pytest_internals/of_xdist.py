@@ -33,6 +33,16 @@ def settle_distribution(config: pytest.Config) -> None:
         config.option.dist = "load"
     if config.option.tx:
         _refuse_what_cannot_be_sent(str(config.invocation_params.dir), *sys.argv)
+    if any("socket=" in text for text in config.option.tx) and config.option.maxworkerrestart is None:
+        config.option.maxworkerrestart = "0"  # such a server takes one connection at a time, so a second would hang
+
+
+@relying_on(_XDIST, "the environment in --tx")
+def ignore_surroundings_of_workers(specs: Sequence[Any]) -> None:
+    """A plugin that is installed on a worker's machine would look in vain for its other half on the controller."""
+    if any(map(_machine, specs)):
+        for spec in specs:
+            spec.env |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": ""}
 
 
 def _refuse_what_cannot_be_sent(*texts: str) -> None:

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 import pytest
 
 from harness.journal.recording import read_recording
-from support import faulty, forward, in_own_mounts
+from support import SOUND, faulty, forward, in_own_mounts
 
 SERVER = """
 import execnet.script.socketserver as server, execnet.gateway_base as base, socket, sys
@@ -64,6 +64,19 @@ def test_the_library_need_not_be_here_but_must_be_the_same_everywhere(cli, machi
     assert outcome.code == 3
     assert "gw1 has sound, 2, cpu, but this run is of sound, 1, cpu" in outcome.text
     cli.refuses(*run, *machine(), saying="on 127.0.0.1: the backend cannot start: cannot import 'far'")
+
+
+def test_the_plugins_and_options_of_a_workers_machine_are_ignored(cli, machine):
+    """pytest-rerunfailures, which fftcheck's own tests need, is such a plugin."""
+    assert cli("run", "--backend", SOUND, "--token", forward(4), *machine(PYTEST_ADDOPTS="--no-such-flag")).code == 0
+
+
+def test_a_worker_that_breaks_there_ends_the_run(cli, machine, tmp_path_factory):
+    there = tmp_path_factory.mktemp("there")
+    (there / "broken.py").write_text("def pytest_sessionstart(): raise RuntimeError('no good')")
+    broken = machine(PYTHONPATH=f"{there}{os.pathsep}{os.environ['PYTHONPATH']}", PYTEST_PLUGINS="broken")
+    outcome = cli("run", "--backend", SOUND, "--token", forward(4), *broken)
+    assert (outcome.code, "no good" in outcome.text) == (3, True)
 
 
 LATE = """
