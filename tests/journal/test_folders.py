@@ -66,7 +66,7 @@ def test_a_finished_journal_is_moved_aside_whole(cli):
     ("name", "content"),
     [
         ("selection.txt.gz", b"no gzip"),
-        ("selection.txt.gz", gzip.compress(b"no tab\n")),
+        ("selection.txt.gz", gzip.compress(b"no tab\n", mtime=0)),
         ("events.jsonl", b'{"event": "end", "seconds": "long"}\n'),
         ("main.notes.jsonl", b"[]\n"),
         ("results.jsonl", b'{"token": 5}\n'),
