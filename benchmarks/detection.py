@@ -1,6 +1,6 @@
 """How many random faults each list of cases catches, as Markdown.
 
-Seeds below 9,000 are for tuning. Report on others, and on new ones once you have looked at their misses.
+Seeds below 10,800 have been tuned on. Report on others, and on new ones once you have looked at their misses.
 """
 
 from __future__ import annotations
@@ -90,7 +90,7 @@ def _grouped(faults: list[Fault], names: list[str], name_of: Callable[[Fault], s
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first-seed", type=int, default=9000)
+    parser.add_argument("--first-seed", type=int, default=10800)
     parser.add_argument(
         "--rounds", type=int, default=5, help="each is 90 faults: every kind, with 2, 3 and 4 conditions"
     )
