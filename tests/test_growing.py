@@ -6,8 +6,6 @@ from contextlib import closing
 
 import pytest
 
-from harness.cases.selection import Criteria, select
-from harness.cases.tokens import read_scenario
 from support import SOUND, faulty, forward, full, tokens
 
 # The SHA-256 of what `fftcheck list --profile NAME` printed in release 1.0.0. These never change.
@@ -26,13 +24,6 @@ STRIDED_HALF = full("real_forward_len_8_half_op_batch_1_istride_2_R")
 def test_revision_1_selects_exactly_what_release_1_0_did(cli, profile):
     process = cli.start("list", "--profile", profile, "--suite-revision", 1)
     assert hashlib.sha256(process.communicate()[0].encode()).hexdigest() == LISTED_BY_1_0[profile]
-
-
-@pytest.mark.parametrize("profile", ["smoke", "standard"])
-def test_only_a_few_offsets_go_through_the_api(profile):
-    tokens = [token for suite, token in select(Criteria(profile)).cases if suite != "regressions"]
-    cases = [case for token in tokens for case in read_scenario(token).cases if case.has_offsets]
-    assert sum(not case.variant("offsets") for case in cases) == 4 < len(cases) / 100
 
 
 def test_a_suite_of_the_user_keeps_a_name_that_a_later_revision_took(cli):

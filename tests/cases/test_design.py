@@ -50,12 +50,17 @@ def test_the_classes_divide_an_octave_among_them():
     assert all(largest_prime_factor(length) == length for length in lengths_in(18, Factors.PRIME)[-50:])
 
 
-def test_the_profiles_keep_their_bounds():
+def test_the_profiles_keep_their_bounds_and_give_only_a_few_offsets_to_the_api():
     smoke, standard = scenarios("smoke"), scenarios("standard")
     assert len(standard) < 60_000
     assert sum(map(runs_on_cufft, standard.values())) >= 25_000
     assert sum(map(runs_on_cufft, smoke.values())) > len(smoke) / 2
     assert {case.suite.partition("_")[0] for case in smoke.keys() - standard.keys()} == {"random"}
+
+    for profile in (smoke, standard):
+        listed = (scenario for case, scenario in profile.items() if case.suite != "regressions")
+        with_offsets = [case for scenario in listed for case in scenario.cases if case.has_offsets]
+        assert sum(not case.variant("offsets") for case in with_offsets) == 4 < len(with_offsets) / 100
 
 
 def test_in_one_dimension_each_octave_meets_each_class_in_each_layout():

@@ -67,7 +67,9 @@ def test_an_interrupted_hunt_reports_what_it_has_seen(cli):
 
 def test_fftws_measure_changes_the_bits_of_a_later_estimate(cli):
     selection = ("--suite", "cache_poisoning", "-k", "effort_measure", "--max-elements", 1024)
-    outcome = cli.reporting("order", "hunt", "--backend", "fftw", *selection, "--max-findings", 4)
+    outcome = cli.reporting(
+        "order", "hunt", "--backend", "fftw", *selection, "--max-findings", 2, "--suite-revision", 1
+    )
     assert outcome.report["order_findings"]
     for found in outcome.report["order_findings"]:
         assert found["polluters"] == [f"{found['victim']}_effort_measure"]

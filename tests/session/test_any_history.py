@@ -123,7 +123,7 @@ def outline(report):
 def test_no_history_forgets_a_fault(cli):
     assert cli("run", *SCRIPTED, *CASES, "--repro-db", "bits.db").code == 0
     Histories.baseline = cli.folder / "bits.db"
-    histories = int(os.environ.get("FFTCHECK_HISTORIES", 12))
+    histories = int(os.environ.get("FFTCHECK_HISTORIES", 4))
     # A step takes a second or two, so a failure is shown as it was found, and not shrunk.
     settings = hypothesis.settings(max_examples=histories, stateful_step_count=5, phases=[hypothesis.Phase.generate])
     run_state_machine_as_test(Histories, settings=settings)

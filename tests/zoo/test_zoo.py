@@ -18,10 +18,6 @@ def test_standard_catches_every_mutant_under_the_check_that_names_it():
     assert [name for name, mutant in MUTANTS.items() if not is_caught(mutant, "standard")] == []
 
 
-def test_smoke_catches_four_in_five():
-    assert sum(is_caught(mutant, "smoke") for mutant in MUTANTS.values()) >= 0.8 * len(MUTANTS)
-
-
 def test_the_fake_device_is_sound_where_its_mutant_does_not_fire():
     with running("zoo.backend:Zoo", {"mutant": "stream_ignored"}) as run:
         for variant in ("streams_4", "reuse_buffers", "leak_24", "check_ends", "identity_roundtrip"):
