@@ -28,11 +28,11 @@ jobs:
         run: fftcheck doctor $BACKEND
       - name: Is the library right?
         run: >-
-          fftcheck run $BACKEND --profile "$PROFILE" -n 8 --max-time 3600 --known-failures known-failures.txt
+          fftcheck run $BACKEND --profile "$PROFILE" -n 8 --max-time 3600 --known-failures builtin
           --repro-db out/bits.db --journal out/journal --report out/report.json --html out/report.html
       - name: Do its bits repeat?
         run: >-
-          fftcheck run $BACKEND --profile standard -n 8 --max-time 600 --known-failures known-failures.txt
+          fftcheck run $BACKEND --profile standard -n 8 --max-time 600 --known-failures builtin
           --repro-db out/bits.db --repro-only --case-order shuffle
       - name: Does one plan poison another?
         run: fftcheck order hunt $BACKEND -n 8

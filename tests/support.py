@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from harness.cases.selection import Selected
+from harness.cases.short_tokens import short_token
 from harness.cases.tokens import read_scenario
 from harness.runner.runner import Runner
 from harness.runner.settings import BackendChoice, Settings
@@ -23,6 +24,7 @@ SAMPLES = TESTS / "samples"
 SOUND = "plugins.sound:Sound"
 CURRENT_ROCM = os.environ.get("FFTCHECK_TESTED_ROCM", "7.2")  # scripts/test sets it if Debian has withdrawn 7.2
 ON_CURRENT_ROCM = ("--emulator", "--rocm", CURRENT_ROCM)
+TRIAGE = ("--triage-time", 30)
 SCRIPTED = ("--backend", "plugins.scripted:Scripted")
 
 
@@ -61,6 +63,11 @@ def full(token):
     return read_scenario(token).token
 
 
+def short(token):
+    """As the terminal shows it."""
+    return short_token(full(token))
+
+
 def forward(length, precision="single", batch=1):
     return full(f"complex_forward_len_{length}_{precision}_op_batch_{batch}")
 
@@ -78,8 +85,13 @@ def faulty(fault, **options):
 def running(name, options=None, emulator=False, rocm=None, **settings):
     """A function from a token to its result, in one child."""
     runner = Runner(Settings(BackendChoice(name, options or {}, emulator=emulator, rocm=rocm), **settings))
+
+    def run(token, watcher=None):
+        run.identity = runner.identity
+        return runner.run(Selected("manual", full(token)), watcher)
+
     try:
-        yield lambda token, watcher=None: runner.run(Selected("manual", full(token)), watcher)
+        yield run
     finally:
         runner.close(gracefully=False)
 
@@ -121,6 +133,9 @@ class Cli:
         self.folder = folder
 
     def start(self, *arguments, env=None, command=("-m", "harness"), **keywords):
+        """Triage takes seconds of every red run, so a test that needs it adds TRIAGE."""
+        if arguments[:1] == ("run",):
+            arguments = ("run", "--triage-time", 0, *arguments[1:])
         return subprocess.Popen(
             [sys.executable, *command, *map(str, arguments)],
             cwd=self.folder,

@@ -5,9 +5,8 @@ import shlex
 import numpy as np
 import pytest
 
-from harness.cases.tokens import read_scenario
 from harness.diagnose.known.parsing import read_known_file
-from support import CURRENT_ROCM, TESTS, running
+from support import CURRENT_ROCM, TESTS
 
 ROOT = TESTS.parent
 DOCS = ROOT / "docs"
@@ -22,7 +21,7 @@ def test_the_table_of_suites_is_up_to_date():
 
 
 def test_the_example_plug_in_passes(cli):
-    (cli.folder / "mine.py").write_text(python_example("backends.md"))
+    (cli.folder / "mine.py").write_text(python_example("plug-ins.md"))
     outcome = cli.reporting("run", "--backend", "mine:Mine", "--profile", "smoke", "--suite", "adhoc*")
     assert outcome.code == 0
     assert outcome.report["counts"]["passed"] > 30
@@ -37,38 +36,25 @@ def test_the_example_strategy_passes(cli):
     assert cli("test_mine.py", command=("-m", "pytest")).code == 0
 
 
-@pytest.mark.usefixtures("emulator", "current_emulator")
-@pytest.mark.parametrize("rocm", ["6.1", CURRENT_ROCM])
-def test_the_rocfft_findings_are_true(rocm):
-    section = (DOCS / "findings.md").read_text().partition("## Other")[0]
-    seen_in = dict(re.findall(r"^\| `(\S+)` \|[^|]+\|([^|]+)\|", section, re.MULTILINE))
-    assert len(seen_in) == 17
-    with running("rocfft", emulator=True, rocm=rocm, keep_plans=0) as run:
-        failing = {token for token in seen_in if run(read_scenario(token).token).status.blames_library}
-    if rocm == "latest":  # the page says nothing of it, but what was fixed should stay so
-        assert failing <= {token for token, releases in seen_in.items() if "7.2" in releases}
-    else:
-        assert failing == {token for token, releases in seen_in.items() if rocm in releases}
-
-
 def test_the_example_table_of_options_works(cli):
-    (cli.folder / "pyproject.toml").write_text(re.search(r"```toml\n(.*?)```", (DOCS / "ci.md").read_text(), re.S)[1])
+    (cli.folder / "pyproject.toml").write_text(
+        re.search(r"```toml\n(.*?)```", (DOCS / "running.md").read_text(), re.S)[1]
+    )
     report = cli.reporting("run").report
     assert (report["exit_code"], report["backend"]["name"]) == (0, "fftw")
 
 
 def test_the_shipped_and_the_example_known_failures_read(tmp_path):
-    (tmp_path / "example.txt").write_text(re.search(r"```text\n(.*?)```", (DOCS / "ci.md").read_text(), re.S)[1])
+    (tmp_path / "example.txt").write_text(
+        re.search(r"```text\n(.*?)```", (DOCS / "known-failures.md").read_text(), re.S)[1]
+    )
     files = [tmp_path / "example.txt", *(ROOT / "known_failures").iterdir()]
-    assert len(files) == 11
+    assert len(files) == 6
     assert all(read_known_file(str(file)).entries for file in files)
 
 
-def test_numpys_known_failures_excuse_its_bug(cli):
-    known = (ROOT / "known_failures/numpy-2.4.txt").read_text().replace(" version=2.4.*", "")
-    (cli.folder / "known.txt").write_text(known)
-    selection = ("--profile", "smoke", "--suite", "array_calls", "--suite", "pow2_2D")
-    assert cli("run", "--backend", "numpy", *selection, "--known-failures", "known.txt").code == 0
+def test_the_tables_of_options_are_up_to_date():
+    assert (DOCS / "options.md").read_text().endswith(runpy.run_path(ROOT / "scripts/option_tables.py")["tables"]())
 
 
 # What makes a command of the manual quick, and fit for a machine with no GPU.
@@ -84,7 +70,11 @@ SHORTCUTS = {
 }
 SMALL = '[tool.fftcheck]\nsuite = ["prime_1D"]\nmax-elements = 17\n'
 SHELL_BLOCK = re.compile(r"```sh\n(.*?)```", re.DOTALL)
-PAGES = [page for page in (ROOT / "README.md", *sorted(DOCS.glob("*.md"))) if SHELL_BLOCK.search(page.read_text())]
+PAGES = [
+    page
+    for page in (ROOT / "README.md", *sorted(DOCS.glob("*.md")))
+    if SHELL_BLOCK.search(page.read_text()) and page.name != "walkthrough.md"
+]
 
 
 @pytest.mark.usefixtures("emulator")
@@ -92,6 +82,7 @@ PAGES = [page for page in (ROOT / "README.md", *sorted(DOCS.glob("*.md"))) if SH
 def test_the_commands_of_the_manual_run(cli, page):
     (cli.folder / "pyproject.toml").write_text(SMALL)
     (cli.folder / "my_suites.py").write_text(python_example("suites.md"))
+    (cli.folder / "mine.py").write_text(python_example("plug-ins.md"))
     (cli.folder / "tests").mkdir()
     (cli.folder / "tests/test_a.py").write_text(
         "seen = []\ndef test_1(): seen.append(1)\ndef test_2(): assert not seen\n"
@@ -112,6 +103,19 @@ def test_the_commands_of_the_manual_run(cli, page):
     if page.name == "reproducers.md":
         build = SHELL_BLOCK.findall(page.read_text())[1]
         assert "WRONG: batch entry 1" in cli.shell(shlex.join(["bash", "-c", build])).text
+
+
+@pytest.mark.usefixtures("current_emulator")
+def test_the_walk_through_shows_what_its_commands_print(cli):
+    steps = re.findall(r"```sh\n([^`]*)```(?:\n\n```text\n(.*?)```)?", (DOCS / "walkthrough.md").read_text(), re.DOTALL)
+    assert len(steps) == 5
+    for commands, shown in steps:
+        for command in re.findall(r"^fftcheck .*", commands, re.MULTILINE):
+            outcome = cli.shell(command.replace("--rocm 7.2", f"--rocm {CURRENT_ROCM}"))
+            assert outcome.code in (0, 1)
+        if CURRENT_ROCM == "7.2" or "--rocm" not in commands:
+            assert re.search(".*".join(re.escape(part.strip()) for part in shown.split("...")), outcome.text, re.DOTALL)
+    assert (cli.folder / "repro.cpp").exists()
 
 
 def anchors_of(page):

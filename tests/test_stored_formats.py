@@ -11,7 +11,7 @@ from harness.journal.recording import read_recording
 from harness.journal.stored import read_history
 from harness.report.fold import report_of
 from harness.report.json_file import read_report, write_report
-from support import SAMPLES, forward, tokens
+from support import SAMPLES, forward, short, tokens
 
 BACKEND = ("--backend", "plugins.faulty:Faulty", "--backend-option", "fault=flip_on_request")
 RUN = (
@@ -126,7 +126,7 @@ def test_released_journals_replay(old):
     }
     assert outcome.report["replay"]["as_recorded"] == 1
     assert (
-        f"polluter: {forward(3, 'half')}"
+        f"polluter: {short(forward(3, 'half'))}"
         in old("order", "minimize", "red", *MOODY, "--victim", forward(7, "half")).text
     )
     (old.folder / "test_a.py").write_text("seen = []\ndef test_1(): seen.append(1)\ndef test_2(): assert not seen\n")

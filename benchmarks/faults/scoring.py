@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import random
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
@@ -16,6 +17,7 @@ from harness.cases.catalog import CHECKSTRIDE
 from harness.cases.selection import Selected
 from harness.cases.tokens import read_scenario
 from harness.checks.finding import Check
+from harness.results.result import Result
 from harness.runner.runner import Runner
 from harness.runner.settings import BackendChoice, Settings
 
@@ -24,6 +26,7 @@ _MOST_TRIES, _MOST_SPAN = 60, 2**26
 _CHEAP_ELEMENTS = 2**22  # in all, for one fault and list; the first case may have more
 _NEED_A_CHILD = ("K21", "K27", "K28")  # the others run in this process, which is far quicker
 _HANG_SECONDS = 1
+_MOST_FATAL_TRIES = 12  # each costs a new child
 
 
 class CaseList:
@@ -37,6 +40,22 @@ class CaseList:
         tries = list(itertools.islice(self._tries(fault), _MOST_TRIES))
         if not tries:
             return False
+        with closing(self._runner_for(fault)) as runner:
+            return any(self._shows(runner, case, fault) for cases in tries for case in cases)
+
+    def results(self, fault: Fault, most_tries: int) -> list[Result]:
+        """Of an even sample of the cases on which it fires, after their polluters."""
+        tries = list(self._tries(fault))
+        most = _MOST_FATAL_TRIES if fault.kind[:3] in _NEED_A_CHILD else most_tries
+        sample = random.Random(0).sample(tries, min(most, len(tries)))
+        with closing(self._runner_for(fault)) as runner:
+            return [runner.run(case) for cases in sample for case in cases]
+
+    def may_show(self, fault: Fault) -> list[Selected]:
+        steps = map(self._steps.__getitem__, np.flatnonzero(fault.holds(self._traits)).tolist())
+        return [selected for selected, case in steps if fault.form.needs in case.token]
+
+    def _runner_for(self, fault: Fault) -> Runner:
         code = fault.kind[:3]
         options = {"fault": str(fault)}
         settings = Settings(
@@ -45,8 +64,7 @@ class CaseList:
             case_timeout=_HANG_SECONDS if code == "K28" else None,
             repro_processes=2 if code == "K21" else 1,
         )
-        with closing(Runner(settings)) as runner:
-            return any(self._shows(runner, case, fault) for cases in tries for case in cases)
+        return Runner(settings)
 
     def _shows(self, runner: Runner, case: Selected, fault: Fault) -> bool:
         if self._is_rocfft_tests:

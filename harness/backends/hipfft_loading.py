@@ -23,7 +23,7 @@ from harness.backends.library_files import (
     mapped_files,
     rocm_files,
 )
-from harness.backends.rocm import INSTALL_ADVICE, load_rocfft
+from harness.backends.rocm import install_advice, load_rocfft
 from harness.errors import UsageError
 from harness.paths import cache_folder
 
@@ -78,13 +78,13 @@ def load_hipfft(library: str | None) -> tuple[Any, ctypes.CDLL]:
         chosen = meant_hipfft(None)
     if chosen:
         # By its real path first. Through the link, a run path of $ORIGIN would miss the rocFFT beside it.
-        load_first([chosen.resolve()], "hipfftCreate", INSTALL_ADVICE)
+        load_first([chosen.resolve()], "hipfftCreate", install_advice(library))
         _point_version_10_at(chosen)
     before = {path for *_, path in mapped_files()}
     try:
         hipfft.hipfftDestroy(None)  # the first call loads the library; this one needs no device
     except RuntimeError as error:
-        raise UsageError(f"{error}. {INSTALL_ADVICE}") from None
+        raise UsageError(f"{error}. {install_advice(library)}") from None
     after = list(dict.fromkeys(path for *_, path in mapped_files()))
     wanted = str(chosen.resolve()) if chosen else None
     loaded = [path for path in after if path == wanted or Path(path).name.startswith("libhipfft.so")]

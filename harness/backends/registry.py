@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import importlib
 import inspect
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +10,7 @@ from typing import Any
 from harness.backends.detection import visible_gpu_backend
 from harness.backends.identity import Identity
 from harness.backends.library_files import build_id
+from harness.backends.plug_ins import import_class, is_plug_in
 from harness.backends.protocol import Backend
 from harness.backends.rocm import load_hip_runtime
 from harness.cases.contract import Contract
@@ -34,15 +33,12 @@ BUILT_IN = {
 CHOOSERS = ("auto", "gpu")
 
 
-def is_plug_in(name: str) -> bool:
-    return ":" in name
-
-
 def check_name(name: str) -> None:
     known = [*CHOOSERS, *BUILT_IN]
     if name not in known and not is_plug_in(name):
         raise UsageError(
-            f"unknown backend '{name}'{did_you_mean(name, known)}; choose {', '.join(known)} or module:Class"
+            f"unknown backend '{name}'{did_you_mean(name, known)}; choose {', '.join(known)}, "
+            "module:Class or ./file.py:Class"
         )
 
 
@@ -55,9 +51,9 @@ def start_backend(
     if name in CHOOSERS:
         found = visible_gpu_backend()
         if found is None and (name == "gpu" or library):
-            raise UsageError("no GPU is visible. Name a backend, or try --backend hipfft --emulator")
+            raise UsageError("no GPU is visible. `fftcheck backends` lists what can run here")
         for_want_of_gpu, name = found is None, found or "pocketfft"
-    factory = _import_class(BUILT_IN.get(name, name))
+    factory = import_class(BUILT_IN.get(name, name))
     keywords = dict(options) | ({"library": library} if library else {})
     _check_keywords(name, factory, keywords)
     try:
@@ -88,21 +84,6 @@ def start_backend(
 
 def _text(value: object) -> str:
     return encodable(str(value))
-
-
-def _import_class(reference: str) -> Any:
-    module_name, _, class_name = reference.partition(":")
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))  # a plug-in may lie in the working folder
-    try:
-        module = importlib.import_module(module_name)
-    except (ImportError, TypeError, ValueError) as error:
-        raise UsageError(
-            f"cannot import '{module_name}': {error}. A plug-in is looked for on PYTHONPATH and in the working folder"
-        ) from None
-    if not hasattr(module, class_name):
-        raise UsageError(f"module {module_name} has no '{class_name}'{did_you_mean(class_name, dir(module))}")
-    return getattr(module, class_name)
 
 
 def _check_keywords(name: str, factory: Any, keywords: Mapping[str, str]) -> None:

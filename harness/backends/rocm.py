@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import ctypes
 import os
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
-from harness.backends.library_files import build_id, chosen_file, load_first, rocm_files
+from harness.backends.library_files import EMULATED_PLACES, build_id, chosen_file, load_first, rocm_files
 from harness.backends.protocol import LibraryError
 from harness.cases.case import Case
 from harness.cases.cost import plan_bytes
@@ -16,7 +18,7 @@ from harness.memory.device import NoDeviceError
 from harness.memory.hip import HipSpace
 from harness.paths import cache_folder
 
-INSTALL_ADVICE = "Install ROCm's FFT libraries, set ROCM_PATH or give --library; with no AMD GPU, use --emulator"
+AMD_DRIVER = Path("/dev/kfd")
 _KERNEL_CACHE = "ROCFFT_RTC_CACHE_PATH"
 _KEPT_KERNEL_CACHES = 4  # a developer makes a new build every hour
 # The manual of each version up to this one lets it write gaps. After it, testing.md promises that they survive.
@@ -24,9 +26,23 @@ _LAST_TO_WRITE_GAPS = (1, 0, 38)
 WRITES_GAPS = {"writes_gaps": "rocFFT's manual, under 'Overwriting non-contiguous buffers'"}
 
 
+def install_advice(library: str | None) -> str:
+    if EMULATED_PLACES in os.environ:
+        return "Check --rocm and --library; `fftcheck emulator status` tests the emulator"
+    if library:
+        return "Check --library, and that what it needs is on LD_LIBRARY_PATH"
+    return f"Install ROCm's FFT libraries, set ROCM_PATH or give --library{_emulator_advice()}"
+
+
+def _emulator_advice() -> str:
+    """Only where it would help: it stands in for a GPU that is not there, and needs an x86-64 CPU."""
+    would_help = not AMD_DRIVER.exists() and platform.machine() == "x86_64"
+    return "; with no AMD GPU, use --emulator" if would_help else ""
+
+
 def load_rocfft(library: str | None) -> ctypes.CDLL:
     candidates = [chosen_file(library, "rocfft")] if library else rocm_files("rocfft", (0, 1))
-    return load_first(candidates, "rocfft_setup", INSTALL_ADVICE)
+    return load_first(candidates, "rocfft_setup", install_advice(library))
 
 
 def load_hip_runtime() -> ctypes.CDLL:
@@ -37,9 +53,8 @@ def open_hip_space(library: ctypes.CDLL) -> HipSpace:
     try:
         return HipSpace(library)
     except NoDeviceError as error:
-        raise UsageError(
-            f"{error}. Check that you may open /dev/kfd (the render group); with no AMD GPU, use --emulator"
-        ) from None
+        advice = f"Check that you may open {AMD_DRIVER} (the render group){_emulator_advice()}"
+        raise UsageError(f"{error}. {advice}") from None
 
 
 def version_numbers(version: str) -> tuple[int, ...]:

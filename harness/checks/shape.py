@@ -19,6 +19,13 @@ _SAMPLE = 4096  # elements on which a guess is tried
 _MOST_ENTRIES_SEARCHED = 1024
 _IMPRECISE_BELOW = 0.05  # in relative L2 error
 
+# The words by which `describe_shape` tells one kind from another. Those that only say where come last.
+_KINDS = (
+    *("unwritten", "NaN", "infinite", "zeros", "conjugated", "real and imaginary parts swapped", "reversed"),
+    *("shifted by half", "batch entries swapped", "wrong by a constant factor", "loss of precision"),
+    *("unrelated values", "one element", "one region", "scattered elements"),
+)
+
 
 @dataclass(frozen=True)
 class ErrorMap:
@@ -79,6 +86,11 @@ def describe_shape(comparison: Comparison, wrong: np.ndarray, poisons: list[int]
         mantissa = comparison.case.precision.row.mantissa_bits
         return f"loss of precision: about {-math.log2(l2):.0f} good bits of {mantissa}"
     return f"unrelated values: {_extent(flat)}"
+
+
+def kind_of_shape(description: str) -> str:
+    """Without its places and numbers, so that failures of one kind can be found together."""
+    return next((kind for kind in _KINDS if kind in description), description)
 
 
 def _stretch(flat: np.ndarray, errors: np.ndarray, entry: int) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harness.cli.manual_flags import add_problem_arguments, read_problem
-from harness.cli.parsing import Parser, enter_emulator_if_needed, say
+from harness.cli.parsing import Parser, enter_emulator_if_needed, show
 from harness.options.declared import VERBOSE, Group, Offer
 from harness.options.request import read_request
 from harness.options.sources import read_choices
@@ -14,10 +14,14 @@ from harness.report.summary import summary
 from harness.session.one_case import run_one_case, with_own_input
 
 _OFFER = Offer((Group.BACKEND,), (Group.BITS, Group.OUTPUT))
+_EXAMPLES = (
+    "fftcheck case real_forward_len_8_single_op_batch_2 --verbose 4",
+    "fftcheck case TOKEN --backend cufft --shrink --reproducer repro.cpp",
+)
 
 
-def main(arguments: Sequence[str]) -> int:
-    parser = Parser("fftcheck case", description=__doc__)
+def make_parser() -> Parser:
+    parser = Parser("fftcheck case", "%(prog)s TOKEN [OPTIONS]", __doc__, examples=_EXAMPLES)
     add_problem_arguments(parser)
     parser.add_offer(_OFFER)
     parser.add_argument("-v", "--verbose", dest=VERBOSE.name, metavar="LEVEL", type=VERBOSE.read, help=VERBOSE.help)
@@ -29,12 +33,16 @@ def main(arguments: Sequence[str]) -> int:
         type=Path,
         help="write it as a standalone program: C++, or Python for an array library",
     )
-    flags = parser.parse_args(arguments)
+    return parser
+
+
+def main(arguments: Sequence[str]) -> int:
+    flags = make_parser().parse_args(arguments)
 
     token, request = read_problem(flags).token, read_request(read_choices(vars(flags), _OFFER))
     if flags.input or "_input_file" in token:
         token, request = with_own_input(token, request, flags.input)
     enter_emulator_if_needed(request.settings.backend, ["case", *arguments])
     report = run_one_case(request, token, flags.shrink, flags.reproducer)
-    say(summary(report))
+    show(summary(report), request.color)
     return report.outcome

@@ -13,11 +13,11 @@ from pathlib import Path
 from harness.cases.patterns import Filter
 from harness.checks.finding import Check
 from harness.cli.parsing import Parser, say
-from harness.diagnose.clusters import find_clusters
+from harness.diagnose.clusters.finding import find_clusters
 from harness.errors import ExitCode, UsageError
 from harness.options.values import AMOUNT, stored_text
 from harness.printable import printable
-from harness.report.failures import cluster_heading
+from harness.report.causes import cluster_heading
 from harness.report.json_file import read_report
 from harness.report.wording import plural
 from harness.repro.arrays import SAME_BITS, describe_changed_array
@@ -32,7 +32,7 @@ from repro_db.store import Store
 _SHOWN = 10
 
 
-def main(arguments: Sequence[str]) -> int:
+def make_parser() -> Parser:
     parser = Parser("fftcheck db", description=__doc__)
     actions = parser.add_subparsers(required=True, metavar="ACTION")
     adders = {}
@@ -58,7 +58,11 @@ def main(arguments: Sequence[str]) -> int:
     adders[prune]("--older-than", metavar="DAYS", type=AMOUNT, help="rows stored earlier than this")
     adders[prune]("--unverified", action="store_true", help="rows that were never checked for accuracy")
     adders[prune]("--dry-run", action="store_true", help="only count them")
-    options = parser.parse_args(arguments)
+    return parser
+
+
+def main(arguments: Sequence[str]) -> int:
+    options = make_parser().parse_args(arguments)
     return int(options.action(options))
 
 

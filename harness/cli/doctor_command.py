@@ -26,13 +26,17 @@ from harness.runner.settings import Settings
 _OFFER = Offer((Group.BACKEND,))
 
 
-def main(arguments: Sequence[str]) -> int:
+def make_parser() -> Parser:
     parser = Parser("fftcheck doctor", description=__doc__)
     add = parser.add_argument
     parser.add_offer(_OFFER)
     add("--toolchain", metavar="CC", action="append", default=[], help="check this compiler's float16; repeatable")
     add("--bundle", metavar="FILE", type=Path, help="pack all this, with a short run, as .zip or .tar.gz")
-    options = parser.parse_args(arguments)
+    return parser
+
+
+def main(arguments: Sequence[str]) -> int:
+    options = make_parser().parse_args(arguments)
     settings = read_request(read_choices(vars(options), _OFFER)).settings
     compilers = list(map(read_compiler, options.toolchain))
     if options.bundle:

@@ -24,11 +24,15 @@ _PROBE = "complex_forward_len_8_single_op_batch_1"
 _OFFER = Offer((), singles=(ROCM,), singles_from_project=True)
 
 
-def main(arguments: Sequence[str]) -> int:
+def make_parser() -> Parser:
     parser = Parser("fftcheck emulator", description=__doc__)
     parser.add_argument("action", choices=("install", "status"))
     parser.add_offer(_OFFER)
-    flags = parser.parse_args(arguments)
+    return parser
+
+
+def main(arguments: Sequence[str]) -> int:
+    flags = make_parser().parse_args(arguments)
     rocm = read_backend(read_choices(vars(flags) | {EMULATOR.name: True}, _OFFER)).rocm
 
     installed = debian.installed_releases()

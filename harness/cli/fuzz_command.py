@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from harness.cli.parsing import Parser, say
+from harness.cli.parsing import Parser, show
 from harness.options.declared import KNOWN_FAILURES, REPORT, SEED, WRITE_KNOWN_FAILURES, Group, Offer
 from harness.options.request import read_request
 from harness.options.sources import read_choices
@@ -21,10 +21,7 @@ _OFFER = Offer((Group.BACKEND,), singles=(REPORT, SEED, KNOWN_FAILURES, WRITE_KN
 _DEFAULT_EXAMPLES = 1000
 
 
-def main(arguments: Sequence[str]) -> int:
-    os.environ.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", str(cache_folder() / "hypothesis"))  # not the user's folder
-    from harness.session.fuzzing import fuzz
-
+def make_parser() -> Parser:
     parser = Parser("fftcheck fuzz", description=__doc__)
     parser.add_offer(_OFFER)
     add = parser.add_argument
@@ -33,7 +30,13 @@ def main(arguments: Sequence[str]) -> int:
     add("--max-elements", metavar="N", type=COUNT, default=1 << 14, help="of one problem")
     add("-n", dest="children", metavar="N", type=COUNT, default=1, help="children at a time")
     add("--corpus", metavar="DIR", type=Path, help="keep the finds here, and go on from earlier searches")
-    flags = parser.parse_args(arguments)
+    return parser
+
+
+def main(arguments: Sequence[str]) -> int:
+    flags = make_parser().parse_args(arguments)
+    os.environ.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", str(cache_folder() / "hypothesis"))  # not the user's folder
+    from harness.session.fuzzing import fuzz
 
     request = read_request(read_choices(vars(flags), _OFFER))
     request = replace(request, max_time=flags.max_time or None)
@@ -44,6 +47,6 @@ def main(arguments: Sequence[str]) -> int:
     failed = sum(count for word, count in examples.items() if Status(word).fails_run)
     tally = f"{sum(examples.values()):,} examples, of which {failed:,} failed; {len(report.cases)} distinct"
     if known := examples.get(Status.XFAILED):
-        tally += f". {known:,} more failed like a known failure, and have all of its traits"
-    say([tally, *ending(report)])
+        tally += f". {known:,} more failed like a known failure"
+    show([tally, *ending(report)], request.color)
     return report.outcome

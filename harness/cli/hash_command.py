@@ -13,11 +13,15 @@ from harness.user_data.npy_files import read_npy
 from repro_db.hashing import buffer_hash, component_hash
 
 
-def main(arguments: Sequence[str]) -> int:
+def make_parser() -> Parser:
     parser = Parser("fftcheck hash", description=__doc__)
     parser.add_argument("file", metavar="FILE.npy", type=Path)
     parser.add_argument("--pairs", action="store_true", help="the last axis is (real, imaginary), as for complex half")
-    options = parser.parse_args(arguments)
+    return parser
+
+
+def main(arguments: Sequence[str]) -> int:
+    options = make_parser().parse_args(arguments)
     array = read_npy(options.file)
     try:
         hashes = buffer_hash(array)

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import itertools
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from harness.cases.catalog import catalog
 from harness.cases.patterns import ACCURACY_TEST
 from harness.cases.selection import Criteria, Selected, select
 from harness.cli.parsing import Parser
@@ -18,12 +21,31 @@ from harness.streams import require_output
 _OFFER = Offer((Group.SELECTION,), singles=(KEYWORD,))
 
 
-def main(arguments: Sequence[str]) -> int:
+def make_parser() -> Parser:
     parser = Parser("fftcheck list", description=__doc__)
     parser.add_offer(_OFFER)
     parser.add_argument("--count", action="store_true", help="print only their number")
-    flags = parser.parse_args(arguments)
-    return print_selection(read_criteria(read_choices(vars(flags), _OFFER)), "count" if flags.count else "table")
+    parser.add_argument(
+        "--suites", action="store_true", help="print each suite's size and purpose; by default, in full"
+    )
+    return parser
+
+
+def main(arguments: Sequence[str]) -> int:
+    flags = make_parser().parse_args(arguments)
+    criteria = read_criteria(read_choices(vars(flags), _OFFER))
+    if flags.suites:
+        return _print_suites(criteria if criteria.is_narrowed else replace(criteria, profile="full"))
+    return print_selection(criteria, "count" if flags.count else "table")
+
+
+def _print_suites(criteria: Criteria) -> ExitCode:
+    sizes = Counter(case.suite for case in select(criteria).cases)
+    suites = catalog().at(criteria.revision) | {suite.name: suite for suite in criteria.user_suites}
+    width = max(map(len, sizes), default=0)
+    for name, size in sizes.items():
+        print(f"{name:{width}} {size:9,}  {suites[name].purpose if name in suites else 'Given by token'}")
+    return ExitCode.OK if sizes else ExitCode.NOTHING_EXECUTED
 
 
 def print_selection(criteria: Criteria, form: str) -> ExitCode:

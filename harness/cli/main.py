@@ -9,6 +9,7 @@ import sys
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from types import ModuleType
 
 from harness import __version__
 from harness.cli.dependencies import require
@@ -19,7 +20,8 @@ COMMANDS = {
     "run": "run the selected cases, under pytest",
     "case": "run one case",
     "verify": "judge a result that was computed elsewhere",
-    "list": "print the selected cases",
+    "list": "print the selected cases, or the suites",
+    "backends": "show what can run on this machine, and why the rest cannot",
     "doctor": "check the host, the reference and the backend",
     "hash": "print the two hashes of a .npy file",
     "db": "show, diff, merge, accept or prune repro databases",
@@ -27,6 +29,7 @@ COMMANDS = {
     "fuzz": "search random problems, and shrink what fails",
     "report": "summarise, render, compare or merge reports and journals",
     "emulator": "install real rocFFT on the CPU, or show its status",
+    "completion": "print a script that completes these in bash, zsh or fish",
 }
 _GIVE_A_VERDICT = ("run", "case", "fuzz", "order")
 _BROKEN_PIPE = 141  # as a shell reports SIGPIPE
@@ -61,7 +64,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _dispatch(arguments: list[str]) -> int:
     if arguments[:1] in (["-h"], ["--help"]):
-        listed = "".join(f"\n  {name:10}{job}" for name, job in COMMANDS.items())
+        listed = "".join(f"\n  {name:12}{job}" for name, job in COMMANDS.items())
         print(f"usage: fftcheck COMMAND [OPTIONS]\n{listed}\n\n`fftcheck COMMAND --help` lists a command's options.")
         return 0
     if arguments[:1] == ["--version"]:
@@ -78,12 +81,17 @@ def _dispatch(arguments: list[str]) -> int:
 
     try:
         with _collector_paused():
-            command = importlib.import_module(f"harness.cli.{name}_command")
+            command = command_module(name)
         return int(command.main(rest))
     except StoreError as error:
         raise UsageError(str(error)) from None
     except ModuleNotFoundError as error:
         raise UsageError(f"{error.name} is not installed for this Python") from None
+
+
+def command_module(name: str) -> ModuleType:
+    """Each has `make_parser()` and `main(arguments)`."""
+    return importlib.import_module(f"harness.cli.{name}_command")
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.cases.surroundings import read_pasted
-from harness.cli.parsing import Parser, say
+from harness.cli.parsing import Parser, say, show
 from harness.errors import ExitCode, UsageError
 from harness.journal.recording import Recording, read_recording
 from harness.options.declared import KEEP_PLANS, KEYWORD, REPORT, Group, Offer
@@ -29,14 +29,14 @@ Add = Callable[..., Any]
 
 def main(arguments: Sequence[str]) -> int:
     split = arguments.index("--") if "--" in arguments else len(arguments)
-    flags = _parser().parse_args(arguments[:split])
+    flags = make_parser().parse_args(arguments[:split])
     flags.pytest_arguments = list(arguments[split + 1 :])
     if flags.pytest_arguments and "python" not in flags:
         raise UsageError("arguments after `--` are for a foreign suite, in record, replay and minimize")
     return int(flags.action(flags, read_request(read_choices(vars(flags), flags.offer))))
 
 
-def _parser() -> Parser:
+def make_parser() -> Parser:
     parser = Parser("fftcheck order", description=__doc__)
     actions = parser.add_subparsers(required=True, metavar="ACTION")
 
@@ -53,14 +53,14 @@ def _parser() -> Parser:
     add("--max-findings", metavar="N", type=COUNT, default=8, help="to minimise (default 8)")
 
     add = action("record", _record, Offer((), singles=(REPORT,)))
-    add("--journal", metavar="DIR", type=Path, required=True)
+    add("--journal", metavar="DIR", type=Path, required=True, help="where to write the journal")
     add("--until-fail", metavar="N", type=COUNT, default=1, help="run up to N times, until a test fails")
     add("--record-env", metavar="GLOB", action="append", default=[], help="variables to record; repeatable")
     _add_python(add)
 
     add = action("import", _import, Offer((), singles=(KEEP_PLANS,)))
     add("log", metavar="LOG", help="the output of pytest -v, or JUnit XML; - is stdin")
-    add("--journal", metavar="DIR", type=Path, required=True)
+    add("--journal", metavar="DIR", type=Path, required=True, help="where to write the journal")
 
     add = _add_journal(action("replay", _replay, Offer((Group.BACKEND,), singles=(REPORT,))))
     add("--repeat", metavar="N", type=COUNT, default=1, help="give the failure rate over N replays")
@@ -88,7 +88,7 @@ def _hunt(flags: Namespace, request: Request) -> int:
     """Look for cases whose result or bits depend on other cases."""
     report = hunting.hunt(replace(request, max_time=flags.max_time), flags.children, flags.max_findings)
     *lines, last = summary(report)
-    say([*lines, plural(len(report.order_findings), "order finding"), last])
+    show([*lines, plural(len(report.order_findings), "order finding"), last], request.color)
     return report.outcome
 
 
@@ -123,7 +123,7 @@ def _replay(flags: Namespace, request: Request) -> int:
     if flags.only:
         recorded = recorded.of_tests(_names(recorded, flags.only))
     report = replaying.replay(request, recorded, suite, flags.repeat)
-    say(notes(report) if suite else summary(report))  # pytest has given its own
+    show(notes(report) if suite else summary(report), request.color)  # pytest has given its own
     return report.outcome
 
 
@@ -135,7 +135,7 @@ def _minimize(flags: Namespace, request: Request) -> int:
         say([f"the journal in {flags.journal} records no failure"])
         return ExitCode.NOTHING_EXECUTED
     report = replaying.minimize(request, recorded, suite, victims[: flags.max_victims], flags.confirm)
-    say(notes(report))
+    show(notes(report), request.color)
     if left := len(victims) - len(report.cases):
         print(f"{plural(left, 'more failure')} not examined; see --max-victims and --victim", file=sys.stderr)
     return report.outcome

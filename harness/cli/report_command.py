@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness.cli.parsing import Parser, say
+from harness.cli.parsing import Parser, show
 from harness.errors import ExitCode
 from harness.journal.manifest import MANIFEST, is_journal
 from harness.journal.stored import read_history
+from harness.options.declared import COLOR
 from harness.output_files import check_outputs
 from harness.printable import printable
 from harness.report.comparison import compare
@@ -21,27 +22,32 @@ from harness.report.page.writing import write_page
 from harness.report.summary import summary
 
 
-def main(arguments: Sequence[str]) -> int:
+def make_parser() -> Parser:
     parser = Parser("fftcheck report", description=__doc__)
     add = parser.add_argument
     add("files", metavar="FILE.json|JOURNAL", type=Path, nargs="+", help="of one run, or of each of its shards")
     add("--html", metavar="OUT", type=Path, help="write the page")
     add("--against", metavar="OLD.json", type=Path, help="show what changed since that run; exit 1 on new failures")
     add("--report", metavar="MERGED.json", type=Path, help="write the merged report")
-    flags = parser.parse_intermixed_args(arguments)
+    COLOR.add_to(add)
+    return parser
+
+
+def main(arguments: Sequence[str]) -> int:
+    flags = make_parser().parse_intermixed_args(arguments)
 
     parts = [Part(printable(str(path)), _read(path)) for path in flags.files]
     old = _read(flags.against) if flags.against else None
     check_outputs({"--report": flags.report, "--html": flags.html}, [*flags.files, flags.against])
     is_merged = len(parts) > 1 or flags.report
     report = merge(parts) if is_merged else parts[0].report
-    comparison = compare(old, report) if old else None
+    comparison = compare(old, report, (str(flags.against), " and ".join(map(str, flags.files)))) if old else None
 
     if flags.report:
         write_report(flags.report, report)
     if flags.html:
         write_page(flags.html, report, comparison)
-    say(comparison_summary(comparison) if comparison else summary(report))
+    show(comparison_summary(comparison) if comparison else summary(report), flags.color)
     if comparison:
         return comparison.exit_code
     return report.outcome if is_merged else ExitCode.OK

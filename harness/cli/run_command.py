@@ -23,24 +23,38 @@ from harness.options.request import Request, read_backend, read_criteria, read_r
 from harness.options.sources import read_choices
 from harness.paths import INSTALL_ROOT, cache_folder
 from harness.plugin.hooks import FromCommand
-from harness.report.summary import header
+from harness.report.summary import header, loaded_libraries
 from harness.runner.runner import Runner
 
+_DESCRIPTION = (
+    "Runs FFT problems on a library, and holds each result against FFTW's. "
+    "With no options it runs the smoke profile on the GPU's library."
+)
+_EXAMPLES = (
+    "fftcheck run --backend gpu --profile standard -n 8 --html report.html",
+    "fftcheck run --backend rocfft --emulator --rocm 7.2 --known-failures builtin",
+    "fftcheck run --suite 'prime_*' --max-elements 4096",
+    "fftcheck run --repro-db bits.db    # twice: the second run must match",
+)
 _OTHER_OPTIONS = (
-    "--verbose LEVEL is short for --fft-verbose LEVEL. All other arguments go to pytest, such as -n, -x, -v, --lf, "
-    "--junitxml and node ids. The flags of rocfft-test, hipfft-test and gtest work too."
+    "--verbose LEVEL shows each case in detail, from 0 to 6. All other arguments go to pytest, such as -n WORKERS, "
+    "-x, -v, --lf, --junitxml and node ids. The flags of rocfft-test, hipfft-test and gtest work too."
 )
 
 
-def main(arguments: Sequence[str]) -> int:
-    parser = Parser("fftcheck run", description=__doc__, epilog=_OTHER_OPTIONS, fromfile_prefix_chars="@")
-    parser.usage = "fftcheck run [OPTIONS]"
+def make_parser() -> Parser:
+    parser = Parser("fftcheck run", "%(prog)s [OPTIONS]", _DESCRIPTION, _OTHER_OPTIONS, examples=_EXAMPLES)
+    parser.fromfile_prefix_chars = "@"
     parser.add_offer(RUN_OFFER)
     rocfft_test_flags.add_rocfft_test_flags(parser)
     gtest_flags.add_gtest_flags(parser)
     manual_flags.add_manual_flags(parser)
+    return parser
+
+
+def main(arguments: Sequence[str]) -> int:
     words = manual_flags.with_placement_spelled(gtest_flags.in_argparse_form(_with_verbose_levels(arguments)))
-    flags, for_pytest = parser.parse_known_args(words)
+    flags, for_pytest = make_parser().parse_known_args(words)
 
     rocfft_test_flags.note_meaningless(flags, rocfft_test_flags.MEANINGLESS | gtest_flags.MEANINGLESS)
     gtest = gtest_flags.read_gtest(flags, for_pytest)
@@ -57,12 +71,13 @@ def main(arguments: Sequence[str]) -> int:
     outputs = replace(request.outputs, gtest_json=gtest.json_file)
     request = replace(request, variables=tuple(gtest.obeyed), outputs=outputs)
     workers = [f"--numprocesses={choices.project_table[WORKERS_KEY]}"] if WORKERS_KEY in choices.project_table else []
-    return _repeat(request, [*workers, *gtest.for_pytest, *for_pytest], gtest)
+    color = [f"--color={flags.color}"] if flags.color else []
+    return _repeat(request, [*color, *workers, *gtest.for_pytest, *for_pytest], gtest)
 
 
 def _print_version(request: Request) -> int:
     with closing(Runner(request.settings)) as runner:
-        say(header(runner.identity))
+        say([*header(runner.identity), *loaded_libraries(runner.identity)])
     return ExitCode.OK
 
 

@@ -16,7 +16,7 @@ from harness.user_data.verdict import judge
 _KEYWORDS = ("n", "s", "axis", "axes", "norm", "type")
 
 
-def main(arguments: Sequence[str]) -> int:
+def make_parser() -> Parser:
     parser = Parser("fftcheck verify", description=__doc__)
     parser.add_argument("function", metavar="FUNCTION", help="of numpy.fft or scipy.fft, such as rfft2")
     parser.add_argument("input", metavar="IN.npy", type=Path)
@@ -30,7 +30,11 @@ def main(arguments: Sequence[str]) -> int:
     add("--axes", type=int, nargs="+", metavar="AXIS")
     add("--norm", choices=VARIANTS["norm"].values)
     add("--type", type=int, help="of a cosine or sine transform")
-    flags = parser.parse_args(arguments)
+    return parser
+
+
+def main(arguments: Sequence[str]) -> int:
+    flags = make_parser().parse_args(arguments)
 
     x, actual = on_host(read_numbers(flags.input)), on_host(read_numbers(flags.output))
     verdict = judge(actual, flags.function, x, flags.precision, {name: getattr(flags, name) for name in _KEYWORDS})

@@ -15,10 +15,8 @@ from dataclasses import dataclass
 from harness.cases.selection import Selected
 from harness.fuzz.corpus import Corpus
 from harness.fuzz.examples import generate
-from harness.fuzz.shrink import shrink
 from harness.fuzz.traits import Bug
 from harness.results.result import Result, Status
-from harness.runner.settings import Settings
 
 SUITE = "fuzz"
 
@@ -34,14 +32,16 @@ class Bounds:
 class Fuzzer:
     def __init__(
         self,
-        settings: Settings,
+        shrink: Callable[[Result], Result],
         bounds: Bounds,
         announce: Callable[[Result], None],
         is_known: Callable[[Result], bool],
+        label_of: Callable[[Result], object],
         corpus: Corpus | None = None,
     ) -> None:
-        self._settings, self._bounds, self._corpus = settings, bounds, corpus
-        self._announce, self._is_known = announce, is_known
+        """`is_known` says what the user expects. Failures with different `label_of` are never taken for one bug."""
+        self._shrink, self._bounds, self._corpus = shrink, bounds, corpus
+        self._announce, self._is_known, self._label_of = announce, is_known, label_of
         self._lock, self._examples = threading.Lock(), self._all_examples()
         self._bugs: list[Bug] = []  # a failure stands here while it is shrunk too, since that may never end
         self.tried: Counter[Status] = Counter()
@@ -60,7 +60,11 @@ class Fuzzer:
             with self._lock:
                 new = self._take_note(result)
             if new:
-                self._settle(new, shrink(result, self._settings) if result.status.blames_library else result)
+                self._settle(new, self._shrink(result) if result.status.blames_library else result)
+
+    def _explains(self, bug: Bug, failure: Result) -> bool:
+        label = self._label_of(failure)
+        return label == self._label_of(bug.result) and (bool(label) or bug.explains(failure))
 
     def _all_examples(self) -> Iterator[str]:
         earlier_finds = list(self._corpus.tokens) if self._corpus else []
@@ -76,7 +80,8 @@ class Fuzzer:
 
     def _take_note(self, result: Result) -> Bug | None:
         """Returns a new bug, if nothing explains this result yet."""
-        bug = next((bug for bug in self._bugs if bug.explains(result)), None) if result.status.fails_run else None
+        candidates = self._bugs if result.status.fails_run else []
+        bug = next((bug for bug in candidates if self._explains(bug, result)), None)
         is_known = result.status.blames_library and (bool(bug and bug.is_known) or self._is_known(result))
         self.tried[Status.XFAILED if is_known else result.status] += 1
         if is_known or bug or not result.status.fails_run:
@@ -87,7 +92,7 @@ class Fuzzer:
     def _settle(self, unshrunk: Bug, smallest: Result) -> None:
         with self._lock:
             others = [bug for bug in self._bugs if bug is not unshrunk]
-            earlier = next((bug for bug in others if bug.result.shrinking and bug.explains(smallest)), None)
+            earlier = next((bug for bug in others if bug.result.shrinking and self._explains(bug, smallest)), None)
             bug = earlier or Bug.of(smallest)
             bug.widen_to(unshrunk.result)
             bug.is_known |= not earlier and smallest.status.blames_library and self._is_known(smallest)

@@ -7,7 +7,7 @@ behind. So the failure is first seen again in a fresh child, and a fresh child h
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
@@ -33,11 +33,14 @@ def fails_like(result: Result, model: Result) -> bool:
     return model.status is not Status.FAILED or not set(result.failed_checks).isdisjoint(model.failed_checks)
 
 
-def shrink(failure: Result, settings: Settings) -> Result:
-    """It always gives a failure back: if time runs out or the backend does, the smallest so far."""
+def shrink(failure: Result, settings: Settings, is_same_bug: Callable[[Result], bool] = lambda _: True) -> Result:
+    """It always gives a failure back: if time runs out or the backend does, the smallest so far.
+
+    Two bugs may have one symptom. `is_same_bug` keeps a failure from shrinking into a case of the other.
+    """
     if Check.REPRO in failure.failed_checks:  # smaller cases have no baseline, so two processes are each other's
         settings = dataclasses.replace(settings, repro_processes=max(2, settings.repro_processes))
-    shrinker = _Shrinker(failure, dataclasses.replace(settings.for_reruns(), keep_plans=0))
+    shrinker = _Shrinker(failure, dataclasses.replace(settings.for_reruns(), keep_plans=0), is_same_bug)
     try:
         smallest = shrinker.run()
     except (TimeIsUp, OwnFault, UsageError):
@@ -48,8 +51,9 @@ def shrink(failure: Result, settings: Settings) -> Result:
 
 
 class _Shrinker:
-    def __init__(self, failure: Result, settings: Settings) -> None:
+    def __init__(self, failure: Result, settings: Settings, is_same_bug: Callable[[Result], bool]) -> None:
         self.smallest = self._failure = failure
+        self._is_same_bug = is_same_bug
         self._settings, self._rerunner = settings, Rerunner(settings)
         self._runner: Runner | None = None
         self._results: dict[str, Result] = {}
@@ -68,7 +72,7 @@ class _Shrinker:
 
     def _shrink_case(self, case: Case) -> Result:
         confirmed = self.smallest
-        while smaller := next((each for each in simpler(case) if fails_like(self._attempt(each), self._failure)), None):
+        while smaller := next((each for each in simpler(case) if self._is_alike(self._attempt(each))), None):
             case, self.smallest = smaller, self._attempt(smaller)
         if not self._fails_fresh([case]):
             return replace(confirmed, shrinking=Shrinking.CUT_SHORT)
@@ -87,6 +91,9 @@ class _Shrinker:
                 cases = found
         return replace(self.smallest, passes_if=("any one of its steps is left out",), shrinking=Shrinking.COMPLETE)
 
+    def _is_alike(self, result: Result) -> bool:
+        return fails_like(result, self._failure) and self._is_same_bug(result)
+
     def _attempt(self, case: Case) -> Result:
         if case.token not in self._results:
             if self._settings.is_out_of_time:
@@ -97,7 +104,7 @@ class _Shrinker:
 
     def _fails_fresh(self, cases: Sequence[Case]) -> bool:
         (result,) = self._rerunner.run(kept_alive([Scenario(tuple(cases)).token]))
-        if fails := fails_like(result, self._failure):
+        if fails := self._is_alike(result):
             self.smallest = result
         return fails
 

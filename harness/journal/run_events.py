@@ -66,6 +66,13 @@ class Found(Event, frozen=True, tag="finding"):
     finding: OrderFinding
 
 
+class Shrunk(Event, frozen=True, tag="shrunk"):
+    """Triage has shrunk a failure."""
+
+    token: str
+    smallest: Result
+
+
 class Account(Event, frozen=True, tag="account", omit_defaults=True):
     """Of work beyond the cases. Each field becomes the report's of that name."""
 
@@ -82,4 +89,4 @@ class End(Event, frozen=True, tag="end"):
     pytest_exit_code: ExitCode = ExitCode.OK  # a foreign suite can fail with no test failing
 
 
-RunEvent = Sitting | Caveat | Mishap | Interruption | KnownHang | Found | Account | End
+RunEvent = Sitting | Caveat | Mishap | Interruption | KnownHang | Found | Shrunk | Account | End

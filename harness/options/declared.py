@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any
 
@@ -33,24 +33,32 @@ class Option:
     choices: Sequence[str] | None = None
     repeats: bool = False
     alias: str | None = None  # its name in the code, where the first flag makes a poor one
+    is_rare: bool = False  # only --help-all shows it
 
     @property
     def name(self) -> str:
         return self.alias or self.flags.split()[0].lstrip("-").replace("-", "_")
 
-    def add_to(self, add_argument: Callable[..., object]) -> None:
+    @property
+    def whole_help(self) -> str:
+        return self.help.format(default=self.default) + ("; repeatable" if self.repeats else "")
+
+    def add_to(self, add_argument: Callable[..., Any]) -> Any:
         """Every default is None here, so that a flag which was given can be told from one which was not."""
         keywords: dict[str, Any] = {"action": "store_true"}
         if self.metavar:
             keywords = {"action": "append" if self.repeats else "store", "type": self.read, "metavar": self.metavar}
         if self.choices:
             keywords["choices"] = self.choices
-        text = self.help.format(default=self.default) + ("; repeatable" if self.repeats else "")
-        add_argument(*self.flags.split(), dest=self.name, default=None, help=text, **keywords)
+        return add_argument(*self.flags.split(), dest=self.name, default=None, help=self.whole_help, **keywords)
 
 
 def _one_of(flags: str, choices: Sequence[str], help: str, default: str | None = None) -> Option:
     return Option(flags, "|".join(choices), help, default=default, choices=choices)
+
+
+def _rare(*options: Option) -> list[Option]:
+    return [replace(option, is_rare=True) for option in options]
 
 
 def _factor(flag: str, cases: str) -> Option:
@@ -58,7 +66,10 @@ def _factor(flag: str, cases: str) -> Option:
 
 
 NO_PROJECT = Option("--no-project-options", None, "ignore [tool.fftcheck] in pyproject.toml")
-KNOWN_FAILURES = Option("--known-failures", "FILE", "cases that are expected to fail", repeats=True)
+COLOR = _one_of("--color", ("yes", "no", "auto"), "default: on a terminal, unless NO_COLOR is set", "auto")
+KNOWN_FAILURES = Option(
+    "--known-failures", "FILE|builtin", "expect these to fail; builtin is the known bugs", repeats=True
+)
 WRITE_KNOWN_FAILURES = Option(
     "--write-known-failures", "FILE", "list this run's failures, or bring the list up to date"
 )
@@ -78,74 +89,92 @@ KEEP_PLANS = Option(
 
 OPTIONS: dict[Group, tuple[Option, ...]] = {
     Group.BACKEND: (
-        Option("--backend", "NAME", "auto (default), gpu, a library's name, or module:Class"),
+        Option("--backend", "NAME", "auto (default), gpu, a library's name, module:Class or ./file.py:Class"),
         Option("--backend-option", "KEY=VALUE", "for the backend", key_value, repeats=True),
         Option("--library", "PATH", "the library file, or its folder, in place of the installed one"),
         EMULATOR,
         ROCM,
-        Option("--in-process", None, "no child process, for debuggers"),
-        Option("--launcher", "COMMAND", "start the child under a tool, such as compute-sanitizer"),
         Option("--case-timeout", "SECONDS", "deadline for one case; 0 is none", AMOUNT),
-        Option("--R", "GIB", "host memory for the whole run", AMOUNT, alias="host_gib"),
-        Option("--V", "GIB", "device memory for the whole run", AMOUNT, alias="device_gib"),
-        *(
-            Option(f"--{precision}_epsilon", "EPS", "judge by rocfft-test's formulas", AMOUNT)
-            for precision in USUAL_PRECISIONS
+        Option("--repro-processes", "N", "run each case in N processes, and compare the bits", number(int, 1, 64), 1),
+        *_rare(
+            Option("--in-process", None, "no child process, for debuggers"),
+            Option("--launcher", "COMMAND", "start the child under a tool, such as compute-sanitizer"),
+            Option("--R", "GIB", "host memory for the whole run", AMOUNT, alias="host_gib"),
+            Option("--V", "GIB", "device memory for the whole run", AMOUNT, alias="device_gib"),
+            *(
+                Option(f"--{precision}_epsilon", "EPS", "judge by rocfft-test's formulas", AMOUNT)
+                for precision in USUAL_PRECISIONS
+            ),
+            Option(
+                "--checkstride", None, "fail a write in the output's gaps, even where the library's manual allows it"
+            ),
         ),
-        Option("--checkstride", None, "fail a write in the output's gaps, even where the library's manual allows it"),
-        Option("--repro-processes", "N", "compare N children's bits", number(int, 1, 64), 1),
     ),
     Group.SELECTION: (
         _one_of("--profile", PROFILE_NAMES, "smoke, or full once another option narrows the selection"),
-        Option(
-            "--suite-revision",
-            "N",
-            f"select what an earlier release did (default {REVISION}; under --repro-require, the database's)",
-            number(int, FIRST_REVISION, REVISION),
-        ),
-        Option("--suite-file", "FILE.py", "suites of your own", repeats=True),
-        Option("--suite", "GLOB", "suites by name", repeats=True),
-        Option("--filter --gtest_filter", "PATTERN", "gtest's syntax, on SUITE/accuracy_test.vs_fftw/TOKEN"),
+        Option("--suite", "GLOB", "suites by name; see `fftcheck list --suites`", repeats=True),
         Option("--token", "TOKEN", "this case, listed in a suite or not", repeats=True),
         Option("--tokens-from", "FILE", "a list of tokens or a pasted log; - is stdin", repeats=True),
         Option("--failed", None, "of --tokens-from, only what failed or crashed"),
-        Option("--sample --test_prob", "P", "keep this share of the cases", SHARE),
-        Option("--emulation_prob --simulation_prob", "P", "--sample, for the emulation suites", SHARE),
-        _factor("--real_prob", "real transforms"),
-        _factor("--planar_prob", "planar data"),
-        _factor("--complex_interleaved_prob_factor", "interleaved data"),
-        _factor("--callback_prob", "callbacks"),
-        Option("--nrand", "N", "in each random suite (default {default})", number(int, 0, 10**6), DEFAULT_RANDOM_CASES),
-        Option("--always", "PATTERN", "cases that sampling must keep", repeats=True),
         Option("--max-elements", "N", "cap on the product of the lengths, times the batch", COUNT),
         Option("--shard", "I/N", "one of N disjoint parts, I from 1", shard),
         SEED,
-        _one_of("--case-order", ("listed", "reverse", "shuffle"), "default: listed", "listed"),
+        *_rare(
+            Option(
+                "--suite-revision",
+                "N",
+                f"select what an earlier release did (default {REVISION}; under --repro-require, the database's)",
+                number(int, FIRST_REVISION, REVISION),
+            ),
+            Option("--suite-file", "FILE.py", "suites of your own", repeats=True),
+            Option("--filter --gtest_filter", "PATTERN", "gtest's syntax, on SUITE/accuracy_test.vs_fftw/TOKEN"),
+            Option("--sample --test_prob", "P", "keep this share of the cases", SHARE),
+            Option("--emulation_prob --simulation_prob", "P", "--sample, for the emulation suites", SHARE),
+            _factor("--real_prob", "real transforms"),
+            _factor("--planar_prob", "planar data"),
+            _factor("--complex_interleaved_prob_factor", "interleaved data"),
+            _factor("--callback_prob", "callbacks"),
+            Option(
+                "--nrand", "N", "in each random suite (default {default})", number(int, 0, 10**6), DEFAULT_RANDOM_CASES
+            ),
+            Option("--always", "PATTERN", "cases that sampling must keep", repeats=True),
+            _one_of("--case-order", ("listed", "reverse", "shuffle"), "default: listed", "listed"),
+        ),
     ),
     Group.BITS: (
         Option("--repro-db", "FILE", "store bitwise fingerprints, or compare with the stored ones"),
         Option("--repro-require", None, "fail a case without a baseline, and write nothing"),
-        Option("--repro-only", None, "leave out the reference"),
-        Option("--fftw_compare", "BOOL", "false leaves out the reference", truth, True),
-        Option("--repro-label", "NAME", "keep this build's rows apart", stored_text, ""),
-        Option("--repro-against", "LABEL_OR_VERSION", "compare with another build's rows", stored_text),
+        *_rare(
+            Option("--repro-only", None, "leave out the reference"),
+            Option("--fftw_compare", "BOOL", "false leaves out the reference", truth, True),
+            Option("--repro-label", "NAME", "keep this build's rows apart", stored_text, ""),
+            Option("--repro-against", "LABEL_OR_VERSION", "compare with another build's rows", stored_text),
+        ),
     ),
     Group.OUTPUT: (
-        VERBOSE,
-        Option("--dump", "DIR", "write each case's arrays as .npy"),
         KNOWN_FAILURES,
         REPORT,
         Option("--html", "FILE", "write the report as a page"),
+        Option("--dump", "DIR", "write each case's arrays as .npy"),
+        *_rare(VERBOSE),
     ),
     Group.RUN: (
-        KEEP_PLANS,
-        Option("--journal", "DIR", "where the run is recorded (default: in the user's cache)"),
-        Option("--resume", None, "go on with the last run of this command, or that of --journal"),
         Option("--max-time", "SECONDS", "end in time, with a share of every suite", number(float, 1)),
+        Option("--resume", None, "go on with the last run of this command, or that of --journal"),
         WRITE_KNOWN_FAILURES,
-        Option("--progress", "SECONDS", "between progress lines (default {default}); 0 is no progress", AMOUNT, 30),
-        Option("--max-not-tested", "SHARE", "fail if more is unsupported or skipped", SHARE),
-        Option("--triage-time", "SECONDS", "for rerunning failures alone (default {default}); 0 is none", AMOUNT, 30),
+        Option(
+            "--triage-time",
+            "SECONDS",
+            "for rerunning and shrinking failures (default {default}); 0 is none",
+            AMOUNT,
+            30,
+        ),
+        *_rare(
+            KEEP_PLANS,
+            Option("--journal", "DIR", "where the run is recorded (default: in the user's cache)"),
+            Option("--progress", "SECONDS", "between progress lines (default {default}); 0 is no progress", AMOUNT, 30),
+            Option("--max-not-tested", "SHARE", "fail if more is unsupported or skipped", SHARE),
+        ),
     ),
 }
 
@@ -169,7 +198,7 @@ class Offer:
 
     @property
     def options(self) -> list[Option]:
-        return [NO_PROJECT, *options_in(self.from_project + self.groups), *self.singles]
+        return [NO_PROJECT, COLOR, *options_in(self.from_project + self.groups), *self.singles]
 
 
 RUN_OFFER = Offer(tuple(Group), singles=(KEYWORD,))

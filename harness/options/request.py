@@ -7,6 +7,7 @@ import shlex
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from harness.backends.plug_ins import with_absolute_path
 from harness.backends.registry import check_name
 from harness.cases.catalog import MANUAL
 from harness.cases.patterns import Filter
@@ -16,6 +17,7 @@ from harness.cases.suite import REVISION
 from harness.cases.surroundings import read_pasted
 from harness.cases.user_suites import read_user_suites
 from harness.cases.words import USUAL_PRECISIONS
+from harness.diagnose.known.shipped import BUILTIN
 from harness.emulator import installation
 from harness.emulator.debian import is_release
 from harness.errors import UsageError
@@ -47,10 +49,12 @@ class Request:
     revision_was_named: bool = False
     variables: tuple[str, ...] = ()  # gtest's that were obeyed, as NAME=VALUE
     repro: ReproOptions | None = None
-    known_failures: tuple[str, ...] = ()
+    known_failures: tuple[str, ...] = ()  # files
+    expects_known_bugs: bool = False
     inputs: tuple[Path, ...] = ()  # the other files that it reads, which no output may overwrite
     outputs: Outputs = field(default_factory=Outputs)
     verbose: int = 0
+    color: str = "auto"
     journal: Path | None = None
     resume: bool = False
     is_repetition: bool = False  # of a green run of this very command, whose journal need not be kept
@@ -78,10 +82,12 @@ def read_request(choices: Choices) -> Request:
         has_random_seed=choices["seed"] == "random",
         revision_was_named=choices["suite_revision"] is not None,
         repro=_read_repro(choices),
-        known_failures=tuple(choices["known_failures"]),
+        known_failures=tuple(name for name in choices["known_failures"] if name != BUILTIN),
+        expects_known_bugs=BUILTIN in choices["known_failures"],
         inputs=tuple(map(Path, inputs)),
         outputs=Outputs(path("report"), path("html"), path("write_known_failures"), path("dump")),
         verbose=choices["fft_verbose"],
+        color=choices["color"],
         journal=path("journal"),
         resume=bool(choices["resume"]),
         max_time=choices["max_time"],
@@ -106,7 +112,7 @@ def read_backend(choices: Choices) -> BackendChoice:
 
     rocm = choices["rocm"] or None
     return BackendChoice(
-        name="rocfft" if choices["emulator"] and name == "auto" else name,
+        name="rocfft" if choices["emulator"] and name == "auto" else with_absolute_path(name),
         options=dict(choices["backend_option"]),
         library=str(Path(choices["library"]).absolute()) if choices["library"] else None,
         emulator=bool(choices["emulator"]),

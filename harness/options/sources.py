@@ -12,7 +12,7 @@ from typing import Any
 
 from harness.errors import UsageError
 from harness.options import project
-from harness.options.declared import EMULATOR, KEYWORD, NO_PROJECT, ROCM, RUN_OFFER, Group, Offer, options_in
+from harness.options.declared import COLOR, EMULATOR, KEYWORD, NO_PROJECT, ROCM, RUN_OFFER, Group, Offer, options_in
 
 _VARIABLES = {"FFTCHECK_BACKEND": "backend", "FFTCHECK_ROCM": ROCM.name}
 
@@ -40,7 +40,7 @@ def read_choices(flags: Mapping[str, Any], offer: Offer) -> Choices:
     if flags.get(ROCM.name) and not (flags.get(EMULATOR.name) or table.get(EMULATOR.name)):
         raise UsageError("--rocm chooses what --emulator runs, so give that too. On a GPU, use --library or ROCM_PATH")
 
-    declared = [*options_in(Group), KEYWORD]
+    declared = [*options_in(Group), KEYWORD, COLOR]
     values: dict[str, Any] = {option.name: [] if option.repeats else option.default for option in declared}
     from_project = {option.name: project.value_in(table, option) for option in offer.options_from_project}
     for source in (from_project, from_environment, flags):

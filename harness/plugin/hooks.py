@@ -14,7 +14,7 @@ import pytest
 from harness.cases.selection import Criteria, Selection
 from harness.errors import UsageError
 from harness.journal.run_events import Mishap
-from harness.options.declared import KEYWORD, RUN_OFFER
+from harness.options.declared import COLOR, KEYWORD, RUN_OFFER
 from harness.options.request import Request, read_keyword, read_request
 from harness.options.sources import read_choices
 from harness.options.targets import read_targets
@@ -54,7 +54,7 @@ def _usage_errors() -> Iterator[None]:
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("fftcheck")
     for option in RUN_OFFER.options:
-        if option is not KEYWORD:
+        if option not in (KEYWORD, COLOR):  # pytest has its own
             option.add_to(group.addoption)
 
 
@@ -76,6 +76,10 @@ def pytest_configure(config: pytest.Config) -> None:
             guard_streams()  # before pytest's terminal takes hold of them
             check_outputs(flags.outputs)  # and before its plugins open these
             of_xdist.settle_distribution(config)
+            if _command_of(config) and not (flags.is_verbose or flags.only_collects):
+                of_pytest.drop_header_and_tally(
+                    config
+                )  # it would count `unsupported` as skipped, and crashes as failed
             config.pluginmanager.register(RunHooks(config, flags, request))
 
 
@@ -87,9 +91,13 @@ def _configure_worker(config: pytest.Config) -> None:
         config.pluginmanager.register(Collection(cases))
 
 
+def _command_of(config: pytest.Config) -> FromCommand | None:
+    return next((each for each in config.pluginmanager.get_plugins() if isinstance(each, FromCommand)), None)
+
+
 def _read_request(config: pytest.Config, flags: of_pytest.PytestFlags) -> Request | None:
     """None if pytest was pointed at other tests."""
-    command = next((each for each in config.pluginmanager.get_plugins() if isinstance(each, FromCommand)), None)
+    command = _command_of(config)
     targets = read_targets(
         flags.paths if command else config.args, config.invocation_params.dir, ours_only=bool(command)
     )
@@ -153,8 +161,8 @@ class RunHooks:
 
     def _start(self, remote: Remote | None = None) -> None:
         config, agenda = self._config, Agenda(select=self._select, is_resumable=True, remote=remote)
-        write, is_terminal = of_pytest.terminal_of(config)
-        console = Console(write, takes_bar=is_terminal and not self._flags.is_verbose)
+        terminal = of_pytest.terminal_of(config)
+        console = Console(terminal.has_colour, terminal.write, takes_bar=terminal.is_tty and not self._flags.is_verbose)
         self._session = session = self._open.enter_context(open_session(self._request, agenda, console))
 
         if "--junitxml" in self._flags.outputs and session.identity:

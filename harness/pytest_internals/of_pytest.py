@@ -97,11 +97,23 @@ def add_junit_properties(config: pytest.Config, properties: Mapping[str, object]
         config.stash[xml_key].add_global_property(name, value)
 
 
+@dataclass(frozen=True)
+class Terminal:
+    write: Callable[[str], None]  # whole lines, between pytest's own
+    is_tty: bool = False
+    has_colour: bool = False
+
+
+@relying_on("pytest", "the name under which it keeps -q")
+def drop_header_and_tally(config: pytest.Config) -> None:
+    """As -qq does."""
+    config.option.verbose = -2
+
+
 @relying_on("pytest", "the terminal reporter")
-def terminal_of(config: pytest.Config) -> tuple[Callable[[str], None], bool]:
-    """A function that writes whole lines between pytest's own, and whether they go to a terminal."""
+def terminal_of(config: pytest.Config) -> Terminal:
     if not config.pluginmanager.has_plugin("terminal"):
-        return lambda text: None, False
+        return Terminal(lambda text: None)
     reporter: Any = config.pluginmanager.get_plugin("terminalreporter")
     require(reporter, "ensure_newline", "write")
 
@@ -109,7 +121,7 @@ def terminal_of(config: pytest.Config) -> tuple[Callable[[str], None], bool]:
         reporter.ensure_newline()
         reporter.write(text, flush=True)
 
-    return write, bool(reporter.isatty)
+    return Terminal(write, bool(reporter.isatty), bool(reporter.hasmarkup))
 
 
 @relying_on("pytest", "the session's list of items")

@@ -16,6 +16,7 @@ from harness.checks.finding import Check
 from harness.errors import UsageError
 from harness.printable import printable
 from harness.report.model import Report
+from harness.report.tones import Tone, toned
 from harness.results.order_finding import Demonstration, OrderFinding, Verdict
 from harness.results.result import Result
 from harness.runner.settings import Settings
@@ -27,6 +28,10 @@ _REPEATS_OF_INTERMITTENT = 10  # enough to show one that fails half of the time,
 
 def quoted(words: Iterable[object]) -> str:
     return shlex.join(printable(str(word)) for word in words)
+
+
+def command_line(command: str, indent: int = 0) -> str:
+    return toned(Tone.COMMAND, f"{' ' * indent}$ {command}")
 
 
 def arguments_for(settings: Settings) -> tuple[str, ...]:

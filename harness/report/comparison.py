@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from harness.cases.scenario import JOINER
 from harness.cases.words import Word
 from harness.checks.limits import names_coherent_input
-from harness.diagnose.clusters import Cluster, find_clusters
+from harness.diagnose.clusters.finding import Cluster, cluster_results, find_clusters
 from harness.errors import ExitCode
 from harness.report.model import Report
+from harness.report.wording import title
 from harness.results.result import Result, Status
 
 _LENGTHS = re.compile(r"_len((?:_[0-9]{1,20}){1,3})_")
@@ -45,6 +46,8 @@ class Comparison:
     clusters: dict[Kind, list[Cluster]]  # of all but what is no longer tested
     shared: int  # cases that both runs executed
     still_failing: int
+    old_title: str
+    new_title: str
 
     @property
     def exit_code(self) -> ExitCode:
@@ -56,7 +59,8 @@ class Comparison:
         return ExitCode.OK if self.shared else ExitCode.NOTHING_EXECUTED
 
 
-def compare(old: Report, new: Report) -> Comparison:
+def compare(old: Report, new: Report, names: tuple[str, str] = ("old", "new")) -> Comparison:
+    """`names` are the files'. Two runs of one library have nothing else to tell them apart."""
     before, after = _by_token(old), _by_token(new)
     changes: dict[Kind, list[Change]] = {kind: [] for kind in Kind}
     shared = still_failing = 0
@@ -68,12 +72,16 @@ def compare(old: Report, new: Report) -> Comparison:
             shared += was.status.was_executed and now.status.was_executed
             still_failing += _went_wrong(was) and _went_wrong(now)
     changes[Kind.LOST_ACCURACY].sort(key=lambda change: -((change.new and change.new.c) or 0))
-    clusters = {}
+    clusters: dict[Kind, list[Cluster]] = {}
     for kind in (Kind.NEW_FAILURE, Kind.FIXED, Kind.LOST_ACCURACY) if new.backend else ():
         bad = dict.fromkeys(change.token for change in changes[kind])
-        good = [token for token, case in after.items() if case.status.is_sound and token not in bad]
-        clusters[kind] = find_clusters(list(bad), good)
-    return Comparison(old, new, changes, clusters, shared, still_failing)
+        good = [case for token, case in after.items() if case.status.is_sound and token not in bad]
+        if kind is Kind.NEW_FAILURE and all(after[token].status.blames_library for token in bad):
+            clusters[kind] = cluster_results([*map(after.__getitem__, bad), *good], new.backend, {})[0]
+        else:
+            clusters[kind] = find_clusters(list(bad), [case.token for case in good])
+    titles = (f"{name}, {title(report)}" for name, report in zip(names, (old, new), strict=True))
+    return Comparison(old, new, changes, clusters, shared, still_failing, *titles)
 
 
 def _by_token(report: Report) -> dict[str, Result]:

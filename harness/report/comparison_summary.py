@@ -5,26 +5,31 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from harness.printable import printable
+from harness.report.causes import cluster_lines, smallest_cases
 from harness.report.commands import Commands
 from harness.report.comparison import Comparison, Kind
-from harness.report.failures import and_more, describe_clusters
+from harness.report.failures import and_more
 from harness.report.summary import ending
-from harness.report.wording import plural, title
+from harness.report.wording import plural
 
 _SHOWN_CHANGES = 5
 
 
 def comparison_summary(comparison: Comparison) -> Iterator[str]:
     new = comparison.new
-    yield printable(f"old: {title(comparison.old)}")
-    yield printable(f"new: {title(new)}")
+    yield printable(f"old: {comparison.old_title}")
+    yield printable(f"new: {comparison.new_title}")
     for kind, changes in comparison.changes.items():
         if not changes:
             continue
         yield f"{kind.upper()}: {plural(len(changes), 'case')}"
         clusters = comparison.clusters.get(kind, [])
         showing_it = comparison.old if kind is Kind.FIXED else new
-        yield from describe_clusters(clusters, showing_it.cases, Commands.of(showing_it))
+        for cluster, smallest in zip(
+            clusters[:_SHOWN_CHANGES], smallest_cases(clusters, showing_it.cases), strict=False
+        ):
+            yield from cluster_lines(cluster, smallest, Commands.of(showing_it))
+        yield from and_more(len(clusters) - _SHOWN_CHANGES)
         if not clusters or kind is Kind.LOST_ACCURACY or (kind is Kind.FIXED and len(changes) <= _SHOWN_CHANGES):
             yield from (printable(f"  {change}: {change.token}") for change in changes[:_SHOWN_CHANGES])
             yield from and_more(len(changes) - _SHOWN_CHANGES)

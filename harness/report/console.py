@@ -6,6 +6,9 @@ import shutil
 import threading
 from collections.abc import Callable, Iterable
 
+from harness.cases.short_tokens import with_short_tokens
+from harness.report.tones import Toned
+
 _ERASE_LINE = "\r\x1b[K"
 
 
@@ -14,10 +17,10 @@ def _print(text: str) -> None:
 
 
 class Console:
-    """On a terminal it can keep a bar below the lines. Any thread may use it."""
+    """It gives lines their colour and their short tokens, and can keep a bar below them. Any thread may use it."""
 
-    def __init__(self, write: Callable[[str], None] = _print, takes_bar: bool = False) -> None:
-        self._write, self.takes_bar = write, takes_bar
+    def __init__(self, has_colour: bool, write: Callable[[str], None] = _print, takes_bar: bool = False) -> None:
+        self._has_colour, self._write, self.takes_bar = has_colour, write, takes_bar
         self._lock = threading.Lock()
         self._bar_is_shown = False
 
@@ -25,7 +28,13 @@ class Console:
         self.say_all(lines)
 
     def say_all(self, lines: Iterable[str]) -> None:
-        text = "".join(f"{line}\n" for line in lines)
+        self.say_verbatim("".join(f"{self._for_people(line)}\n" for line in lines))
+
+    def _for_people(self, line: str) -> str:
+        text = with_short_tokens(line)
+        return f"\x1b[{line.tone.value}m{text}\x1b[0m" if self._has_colour and isinstance(line, Toned) else text
+
+    def say_verbatim(self, text: str) -> None:
         with self._lock:
             if text or self._bar_is_shown:
                 self._write(_ERASE_LINE + text if self._bar_is_shown else text)

@@ -1,13 +1,13 @@
-"""Failures, clusters and order findings, as lines of text."""
+"""Failures and order findings, as lines of text."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from harness.diagnose.clusters import Cluster
 from harness.printable import printable, printable_lines
-from harness.report.commands import Commands, stored_command
+from harness.report.commands import Commands, command_line, stored_command
+from harness.report.tones import Tone, Toned, toned
 from harness.report.wording import finding_facts, plural
 from harness.results.order_finding import OrderFinding, Verdict
 from harness.results.result import Result, Shrinking, Status
@@ -15,7 +15,6 @@ from harness.results.result import Result, Shrinking, Status
 # These keep a red run's summary on about one screen.
 SHOWN_FAILURES = 3
 _SHOWN_MESSAGE_LINES = 14
-_SYMPTOM_CHARACTERS = 200
 
 _SHRINKING = {
     Shrinking.CUT_SHORT: "It could not be shrunk to the end.",
@@ -28,9 +27,12 @@ def describe_failure(result: Result, commands: Commands, most_lines: int | None 
     lines = printable_lines(result.message).splitlines()
     if most_lines and len(lines) > most_lines:
         lines[most_lines // 2 : -most_lines // 2] = ["..."]
-    if python := commands.python(result):
-        lines += ["Without fftcheck:", *_indented(map(printable, python))]
-    return [*lines, *kernel_lines(result), f"$ {commands.failure(result)}"]
+    return [*lines, *python_lines(result, commands), *kernel_lines(result), command_line(commands.failure(result))]
+
+
+def python_lines(result: Result, commands: Commands) -> list[str]:
+    python = commands.python(result)
+    return ["Without fftcheck:", *_indented(map(printable, python))] if python else []
 
 
 def kernel_lines(result: Result) -> list[str]:
@@ -38,7 +40,7 @@ def kernel_lines(result: Result) -> list[str]:
 
 
 def _indented(lines: Iterable[str]) -> Iterator[str]:
-    return (f"  {line}" for line in lines)
+    return (toned(line.tone, f"  {line}") if isinstance(line, Toned) else f"  {line}" for line in lines)
 
 
 def describe_failures(failures: Sequence[Result], commands: Commands, is_only_case: bool) -> Iterator[str]:
@@ -51,7 +53,7 @@ def describe_failures(failures: Sequence[Result], commands: Commands, is_only_ca
     for result in list(distinct.values())[:SHOWN_FAILURES]:
         heading = " ".join(filter(None, [result.status.upper(), result.suite, result.token]))
         others = alike[result.message] - 1
-        yield printable(f"{heading} and {others:,} more" if others > 0 else heading)
+        yield toned(Tone.BAD, printable(f"{heading} and {others:,} more" if others > 0 else heading))
         yield from _indented(describe_failure(result, commands, None if is_only_case else _SHOWN_MESSAGE_LINES))
     yield from and_more(len(distinct) - SHOWN_FAILURES)
 
@@ -62,7 +64,7 @@ def and_more(count: int) -> Iterator[str]:
 
 
 def describe_shrunk(shrunk: Result, commands: Commands) -> Iterator[str]:
-    yield printable(f"{shrunk.status.upper()} {shrunk.token}")
+    yield toned(Tone.BAD, printable(f"{shrunk.status.upper()} {shrunk.token}"))
     if shrunk.shrinking in _SHRINKING:
         yield f"  {_SHRINKING[shrunk.shrinking]}"
     if shrunk.passes_if:
@@ -70,26 +72,9 @@ def describe_shrunk(shrunk: Result, commands: Commands) -> Iterator[str]:
     yield from _indented(describe_failure(shrunk, commands, _SHOWN_MESSAGE_LINES))
 
 
-def cluster_heading(cluster: Cluster) -> str:
-    return printable(f"  {cluster.count:,} of {cluster.out_of:,} with {cluster.description}")
-
-
-def describe_clusters(clusters: Sequence[Cluster], cases: Iterable[Result], commands: Commands) -> Iterator[str]:
-    examples = {cluster.example: Result("", cluster.example, Status.PASSED) for cluster in clusters}
-    for case in cases:  # of a token that came twice, the failure
-        if case.token in examples and not examples[case.token].status.fails_run:
-            examples[case.token] = case
-    for cluster in clusters:
-        smallest = examples[cluster.example]
-        yield cluster_heading(cluster)
-        if smallest.symptom:
-            yield f"    {printable(smallest.symptom)[:_SYMPTOM_CHARACTERS]}"
-        yield f"    $ {commands.failure(smallest)}"
-
-
 def describe_finding(finding: OrderFinding) -> Iterator[str]:
     runs = f" ({plural(finding.runs, 'run')})" if finding.runs else ""
-    yield printable(f"{finding.verdict.upper()}: {finding.victim}{runs}")
+    yield toned(Tone.BAD, printable(f"{finding.verdict.upper()}: {finding.victim}{runs}"))
     if finding.verdict is Verdict.ORDER_DEPENDENT:
         what = "the import of " if finding.by_import else ""
         yield from (printable(f"  polluter: {what}{polluter}") for polluter in finding.polluters)
@@ -97,4 +82,4 @@ def describe_finding(finding: OrderFinding) -> Iterator[str]:
             yield printable(f"  symptom: {finding.symptom}")
     yield f"  {finding_facts(finding)}"
     if command := stored_command(finding):
-        yield f"  $ {command}"
+        yield command_line(command, indent=2)

@@ -11,8 +11,20 @@ from harness.backends.identity import Identity
 from harness.cases.corrections import needs_new_clause, was_withdrawn
 from harness.cases.selection import Selected
 from harness.checks.limits import LIMITS
+from harness.diagnose.clusters.finding import cluster_results
 from harness.journal.history import History
-from harness.journal.run_events import Account, Caveat, Database, End, Found, Interruption, KnownHang, Mishap, Sitting
+from harness.journal.run_events import (
+    Account,
+    Caveat,
+    Database,
+    End,
+    Found,
+    Interruption,
+    KnownHang,
+    Mishap,
+    Shrunk,
+    Sitting,
+)
 from harness.journal.worker_events import Stall
 from harness.report.model import (
     FORMAT,
@@ -21,7 +33,6 @@ from harness.report.model import (
     Property,
     Report,
     ReproAccount,
-    clusters_of,
     in_order_of_statuses,
     joined_properties,
 )
@@ -37,6 +48,8 @@ def report_of(history: History) -> Report:
     end = next(iter(history.events(End)), None)
     interrupted = end is None or bool(history.events(Interruption))
     cases = _cases(history, rest_is_deferred=bool(end and end.ran_out_of_time and not interrupted))
+    shrunk = {each.token: each.smallest for each in history.events(Shrunk)}
+    clusters, cases = cluster_results(cases, sitting.backend, shrunk) if sitting.backend else ([], cases)
     accounts = {name: value for each in history.events(Account) for name, value in asdict(each).items() if value}
 
     counts = Counter[str](case.status for case in cases)
@@ -73,7 +86,7 @@ def report_of(history: History) -> Report:
         counts=in_order_of_statuses(counts),
         troubles=list(dict.fromkeys(troubles)),
         warnings=list(dict.fromkeys(warnings)),
-        clusters=clusters_of(cases) if sitting.backend else [],
+        clusters=clusters,
         properties=joined_properties(
             Property(name, 1, case.token, message) for case in cases for name, message in case.properties.items()
         ),

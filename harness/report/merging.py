@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from harness.diagnose.clusters.finding import cluster_results
 from harness.errors import ExitCode, UsageError
 from harness.printable import printable
 from harness.report.model import (
     Agreement,
     Report,
     ReproAccount,
-    clusters_of,
     in_order_of_statuses,
     joined_properties,
     worst_exit_code,
@@ -63,6 +63,8 @@ def merge(parts: Sequence[Part]) -> Report:
     reports = [part.report for part in parts]
     first = reports[0]
     cases = [case for report in reports for case in report.cases]
+    shrunk = {each.example: each.smallest for report in reports for each in report.clusters if each.smallest}
+    clusters, cases = cluster_results(cases, first.backend, shrunk) if first.backend else ([], cases)
     # That nothing was executed is true of the run only if it is true of every shard, which the counts then show.
     codes = {report.outcome for report in reports} - {ExitCode.NOTHING_EXECUTED}
     is_one_selection = bool(first.shard) or len(reports) == 1
@@ -82,7 +84,7 @@ def merge(parts: Sequence[Part]) -> Report:
         counts=in_order_of_statuses(sum((Counter(report.counts) for report in reports), Counter[str]())),
         troubles=[*_missing_shards(reports), *dict.fromkeys(text for report in reports for text in report.troubles)],
         warnings=[*_doubts(parts), *dict.fromkeys(text for report in reports for text in report.warnings)],
-        clusters=clusters_of(cases) if first.backend else [],
+        clusters=clusters,
         properties=joined_properties(each for report in reports for each in report.properties),
         order_findings=[finding for report in reports for finding in report.order_findings],
         other_verdicts=[finding for report in reports for finding in report.other_verdicts],

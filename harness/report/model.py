@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from harness import __version__
 from harness.backends.identity import Identity
-from harness.diagnose.clusters import Cluster, find_clusters
+from harness.diagnose.clusters.finding import Cluster
 from harness.errors import ExitCode
 from harness.records import Amount, Count
 from harness.results.bits import ChangedRow
@@ -104,6 +104,11 @@ class Report(Struct, frozen=True, kw_only=True):
         return self.order_findings + self.other_verdicts
 
     @property
+    def has_labels(self) -> bool:
+        """Whether its clusters were held against the known bugs. Those of fftcheck 1.0 were not."""
+        return any(case.cluster is not None for case in self.cases)
+
+    @property
     def outcome(self) -> ExitCode:
         """The exit code of every command that runs cases. Nothing else decides one."""
         statuses = [Status(word) for word, count in self.counts.items() if count]
@@ -127,11 +132,6 @@ def worst_exit_code(codes: Iterable[ExitCode]) -> ExitCode:
 def in_order_of_statuses(counts: Counter[str]) -> dict[str, int]:
     known = {str(status): counts[status] for status in Status if counts[status]}
     return known | {str(word): count for word, count in counts.items() if count}
-
-
-def clusters_of(cases: list[Result]) -> list[Cluster]:
-    failed = [case.token for case in cases if case.status.blames_library]
-    return find_clusters(failed, [case.token for case in cases if case.status is Status.PASSED]) if failed else []
 
 
 def joined_properties(properties: Iterable[Property]) -> list[Property]:

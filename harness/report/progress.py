@@ -7,10 +7,11 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from harness.backends.identity import Identity
 from harness.cases.cost import execution_nanoseconds, head_of
 from harness.cases.selection import Selected
-from harness.diagnose.clusters import find_clusters
-from harness.report.commands import Commands
+from harness.diagnose.clusters.finding import cluster_results
+from harness.report.commands import Commands, command_line
 from harness.report.console import Console
 from harness.results.result import Result, Status
 
@@ -28,12 +29,13 @@ class Progress:
         self,
         console: Console,
         commands: Commands,
+        identity: Identity | None,
         cases: Sequence[Selected],
         results: list[Result],
         ends_at: float | None,
     ) -> None:
         """`cases` are to come. What `results` holds by now is from the run that this one resumes."""
-        self._console, self._commands = console, commands
+        self._console, self._commands, self._identity = console, commands, identity
         self._cases, self._results, self._ends_at = cases, results, ends_at
         self._earlier = self._seen = len(results)
         self._failures = sum(result.status.fails_run for result in results)
@@ -85,19 +87,19 @@ class Progress:
 
     def _announce_clusters(self) -> None:
         results = self._results[: self._seen]
-        bad = [result.token for result in results if result.status.blames_library]
-        good = [result.token for result in results if result.status is Status.PASSED]
+        bad = [result for result in results if result.status.blames_library]
+        good = [result for result in results if result.status is Status.PASSED]
         self._next_search = _SEARCH_GROWTH * self._failures
         step = 1 + len(bad) // _SAMPLE
-        for cluster in find_clusters(bad[::step], good[:: 1 + len(good) // _SAMPLE]):
+        sample = [*bad[::step], *good[:: 1 + len(good) // _SAMPLE]]
+        for cluster in cluster_results(sample, self._identity, {})[0]:
             names = {cluster.description, cluster.example}
             if cluster.count * step >= _LARGE_CLUSTER and self._announced.isdisjoint(names):
                 self._announced |= names
                 count = f"{'about ' * (step > 1)}{cluster.count * step:,}"
-                self._console.say(
-                    f"So far, {count} failures with {cluster.description}",
-                    f"  $ {self._commands.case(cluster.example)}",
-                )
+                cause = f"of the known bug {cluster.known.id}" if cluster.known else f"with {cluster.description}"
+                command = command_line(self._commands.case(cluster.example), indent=2)
+                self._console.say(f"So far, {count} failures {cause}", command)
 
 
 def _duration(seconds: float | None) -> str:

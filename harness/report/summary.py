@@ -8,17 +8,21 @@ from collections.abc import Iterable, Iterator
 
 from harness import __version__
 from harness.backends.identity import Identity
+from harness.cases.scenario import JOINER
 from harness.errors import ExitCode
 from harness.printable import printable, printable_lines
 from harness.report import failures
-from harness.report.commands import Commands
+from harness.report.causes import causes, next_step
+from harness.report.commands import Commands, command_line
 from harness.report.model import Report
-from harness.report.wording import backend_title, last_line, plural
+from harness.report.tones import Tone, toned
+from harness.report.wording import backend_title, last_line, plural, reasons_excused, reasons_untested
 from harness.report.worst_errors import worst_errors
 from harness.results.order_finding import Verdict
 from harness.results.result import Status
 
-_SHOWN_REASONS = 5
+_TONES = {ExitCode.OK: Tone.GOOD, ExitCode.NOTHING_EXECUTED: Tone.DOUBT, ExitCode.INTERRUPTED: Tone.DOUBT}
+_SHOWN_REASONS = 4
 _SHOWN_FINDINGS = 8  # as many as a hunt minimises by default
 
 
@@ -26,75 +30,93 @@ def header(identity: Identity) -> Iterator[str]:
     yield f"fftcheck {__version__}: {backend_title(identity)}"
     if identity.wrapper_version:
         yield printable(f"hipFFT's own version is {identity.wrapper_version}; {identity.version} is rocFFT's")
-    yield from _libraries(identity)
 
 
 def summary(report: Report, with_failures: bool = True) -> Iterator[str]:
     """Without failures, where pytest has just shown them all."""
     commands = Commands.of(report)
     if report.backend:
-        yield from worst_errors(report)
-        yield from _libraries(report.backend)
-        yield f"Random seed: {report.seed}"
+        for line in (*loaded_libraries(report.backend), f"Random seed: {report.seed}", *worst_errors(report)):
+            yield toned(Tone.ASIDE, line)
     yield from _left_out(report)
+    yield from _properties(report)
+
+    are_few = not report.clusters or sum(case.status.blames_library for case in report.cases) <= failures.SHOWN_FAILURES
     if with_failures:
-        yield from _failures(report, commands)
-    if (failed := sum(cluster.count for cluster in report.clusters)) > 1:
-        yield f"{failed:,} cases failed, where zero are expected. What they share, each with its smallest case:"
-        yield from failures.describe_clusters(report.clusters, report.cases, commands)
+        yield from _failures(report, commands, are_few)
+    if report.clusters:
+        yield from causes(report, commands, has_shown_failures=are_few or not with_failures)
     if report.shrunk:
         yield "The smallest case that fails the same way:"
         yield from failures.describe_shrunk(report.shrunk, commands)
     yield from _findings(report)
     yield from _coverage(report)
-    yield from ending(report)
+    yield from _last_lines(report, next_step(report, commands))
 
 
 def ending(report: Report) -> Iterator[str]:
-    """The summary's last part, which also ends the commands that print their finds as they go."""
-    yield from notes(report)
+    """For the commands that print their finds as they go."""
+    yield from _properties(report)
+    yield from _last_lines(report, advice=())
+
+
+def _last_lines(report: Report, advice: Iterable[str]) -> Iterator[str]:
+    yield from _remarks(report)
     is_red = report.outcome in (ExitCode.FAILED, ExitCode.INTERRUPTED, ExitCode.ERROR)
     if is_red and report.journal and not report.replay:
         yield f"Replay this order: {Commands.of(report).order('replay', report.journal)}"
-    yield last_line(report)
+    yield from advice
+    yield toned(_TONES.get(report.outcome, Tone.BAD), last_line(report))
 
 
 def notes(report: Report) -> Iterator[str]:
+    yield from _properties(report)
+    yield from _remarks(report)
+
+
+def _properties(report: Report) -> Iterator[str]:
     for each in report.properties:
         yield printable(f"property, which fails nothing ({each.name}, {plural(each.count, 'case')}): {each.message}")
-        yield f"  $ {Commands.of(report).case(each.example)}"
+        yield command_line(Commands.of(report).case(each.example), indent=2)
+
+
+def _remarks(report: Report) -> Iterator[str]:
     yield from map(printable, _bits(report))
-    yield from (printable(f"warning: {warning}") for warning in report.warnings)
+    yield from (toned(Tone.DOUBT, printable(f"warning: {warning}")) for warning in report.warnings)
     for trouble in report.troubles:
         first, *rest = printable_lines(trouble).split("\n")
-        yield f"error: {first}"
+        yield toned(Tone.BAD, f"error: {first}")
         yield from (f"  {line}" for line in rest)
 
 
-def _libraries(identity: Identity) -> Iterator[str]:
+def loaded_libraries(identity: Identity) -> Iterator[str]:
     return (printable(f"loaded {path} (build id {build})") for path, build in identity.libraries.items())
 
 
 def _left_out(report: Report) -> Iterator[str]:
-    untested = (case for case in report.cases if case.status.is_untested)
-    yield from _most_common(
-        (f"{case.status}: {case.message or 'no reason given'}" for case in untested), "were not tested"
-    )
-    excused = (case.listing for case in report.cases if case.listing and case.listing.excuses)
-    yield from _most_common((f"xfailed: {listing.reason}" for listing in excused), "are known")
+    if untested := reasons_untested(report):
+        yield f"{_were(untested.total())} not tested, because:"
+        yield from _most_common(untested)
+    if excused := reasons_excused(report):
+        yield f"{_were(excused.total())} expected to fail, and did:"
+        yield from _most_common(excused)
 
 
-def _most_common(reasons: Iterable[str], others_are: str) -> Iterator[str]:
-    ranked = Counter(reasons).most_common()
-    yield from (f"{count:,} {printable(reason)}" for reason, count in ranked[:_SHOWN_REASONS])
+def _were(count: int) -> str:
+    return f"{plural(count, 'case')} {'was' if count == 1 else 'were'}"
+
+
+def _most_common(reasons: Counter[str]) -> Iterator[str]:
+    ranked = reasons.most_common()
+    yield from (f"{count:8,}  {printable(reason)}" for reason, count in ranked[:_SHOWN_REASONS])
     if rest := ranked[_SHOWN_REASONS:]:
-        yield f"{sum(count for _, count in rest):,} more {others_are}, for {plural(len(rest), 'other reason')}"
+        yield f"{sum(count for _, count in rest):8,}  for {plural(len(rest), 'other reason')}; --html FILE lists all"
 
 
-def _failures(report: Report, commands: Commands) -> Iterator[str]:
+def _failures(report: Report, commands: Commands, are_few: bool) -> Iterator[str]:
     """Where the library has many, their clusters say more."""
     failed = [case for case in report.cases if case.status.fails_run and case.status is not Status.NOT_RUN]
-    if report.clusters and sum(case.status.blames_library for case in failed) > failures.SHOWN_FAILURES:
+    if not are_few:
         failed = [case for case in failed if not case.status.blames_library]
     is_only_case = len(report.cases) == 1
     yield from failures.describe_failures(failed, commands, is_only_case)
@@ -108,12 +130,14 @@ def _failures(report: Report, commands: Commands) -> Iterator[str]:
 
 
 def _findings(report: Report) -> Iterator[str]:
-    """That a failure fails alone is the usual case, and is only counted."""
+    """That a failure fails alone is the usual case, and is only counted. So is a known bug's own pair."""
     telling = [finding for finding in report.findings if finding.verdict is not Verdict.FAILS_ALONE]
-    shown = telling[: failures.SHOWN_FAILURES if report.triage else _SHOWN_FINDINGS]
+    told = {each.example.rpartition(JOINER)[2] for each in report.clusters if each.known and JOINER in each.example}
+    news = [finding for finding in telling if not (report.triage and finding.victim in told)]
+    shown = news[: failures.SHOWN_FAILURES if report.triage else _SHOWN_FINDINGS]
     for finding in shown:
         yield from failures.describe_finding(finding)
-    yield from failures.and_more(len(telling) - len(shown))
+    yield from failures.and_more(len(news) - len(shown))
 
     alone, triage = len(report.findings) - len(telling), report.triage
     if triage and (report.findings or triage.left_out):

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from harness.backends.identity import Identity
 from harness.errors import ExitCode
 from harness.printable import printable
 from harness.report.model import Report
 from harness.results.order_finding import OrderFinding, Verdict
-from harness.results.result import Status
+from harness.results.result import Result, Status
 
 _VERDICTS = {ExitCode.OK: "PASSED", ExitCode.NOTHING_EXECUTED: "NOTHING WAS EXECUTED"}
 _OTHER_VERDICTS = {
@@ -65,6 +67,18 @@ def title(report: Report) -> str:
 def last_line(report: Report) -> str:
     tally = ", ".join(f"{count} {status}" for status, count in report.counts.items()) or "no case"
     return printable(f"{verdict(report.outcome)}: {tally}; {title(report)}")
+
+
+def reasons_untested(report: Report) -> Counter[str]:
+    return Counter(reason_untested(case) for case in report.cases if case.status.is_untested)
+
+
+def reason_untested(case: Result) -> str:
+    return case.message or "no reason given"
+
+
+def reasons_excused(report: Report) -> Counter[str]:
+    return Counter(case.listing.reason for case in report.cases if case.listing and case.listing.excuses)
 
 
 def finding_facts(finding: OrderFinding) -> str:

@@ -8,10 +8,11 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from harness.cases.scenario import JOINER
 from harness.cases.selection import Selected
 from harness.checks.finding import Finding
 from harness.checks.shape import ErrorMap
-from harness.records import Amount
+from harness.records import Amount, Count
 from harness.results.bits import BaselineNote, HashText
 from harness.results.open_word import OpenWord
 from repro_db.digest import Fingerprint
@@ -112,6 +113,7 @@ class Result(Struct, frozen=True, omit_defaults=True):
 
     kernels: tuple[str, ...] | None = None  # of the plan, where the library is blamed and the backend can tell
     listing: Listing | None = None
+    cluster: Count | None = None  # its place among a report's clusters
 
     # Only of a shrunk case.
     shrinking: Shrinking | None = None
@@ -125,6 +127,11 @@ class Result(Struct, frozen=True, omit_defaults=True):
     @property
     def selected(self) -> Selected:
         return Selected(self.suite, self.token)
+
+    @property
+    def is_of_another_plan(self) -> bool:
+        """It went wrong as an earlier case's plan was destroyed, which no known failure of its own explains."""
+        return self.activity is Activity.DESTROYING and self.plan not in self.token.split(JOINER)
 
     @property
     def symptom(self) -> str:

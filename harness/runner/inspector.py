@@ -56,7 +56,7 @@ class Inspector:
         case = _plan_of(result)
         was_refused = {Check.PLAN, Check.EXECUTE} & set(result.failed_checks)
         calls, _ = self._logs_of(case, executes=Check.EXECUTE in was_refused)
-        if was_refused and (reasons := rocfft_log.reasons_in(calls, case)):
+        if was_refused and (reasons := rocfft_log.reasons_in(calls, case)) and reasons[0] not in result.message:
             first, *rest = result.message.split("\n")
             result = replace(result, message="\n".join([f"{first}: {'; '.join(reasons)}", *rest]))
         return replace(result, kernels=rocfft_log.kernels_in(calls, case) or None)

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from harness.diagnose.known.bug import KnownBug
+from harness.diagnose.known.shipped import known_bug_of
 from harness.errors import UsageError
 from harness.fuzz.corpus import Corpus
 from harness.fuzz.search import Bounds, Fuzzer
@@ -17,6 +20,7 @@ from harness.report.wording import plural
 from harness.results.result import Result
 from harness.results.searches import Fuzzing
 from harness.session.agenda import Agenda
+from harness.session.shrinking import shrink_within_its_bug
 from harness.session.whole_run import open_session
 
 
@@ -30,7 +34,12 @@ def fuzz(request: Request, max_examples: float, max_elements: int, children: int
     with open_session(request, Agenda(f"fuzzing with seed {seed}")) as session:
 
         def announce(find: Result) -> None:
+            bug = label_of(find)
             session.console.say_all(describe_shrunk(find, session.commands))
+            session.console.say(f"  It is known, as {bug.id}: {bug.title}" if bug else "  It is new.")
+
+        def label_of(failure: Result) -> KnownBug | None:
+            return known_bug_of(failure, session.identity)
 
         def search_beside_others(name: str) -> None:
             with session.another_worker(name) as run:
@@ -40,7 +49,8 @@ def fuzz(request: Request, max_examples: float, max_elements: int, children: int
             session.console.say(f"going on from {folder}, which has {plural(len(corpus.tokens), 'find')}")
         assert session.identity
         bounds = Bounds(seed, max_examples, max_elements, session.identity.contract)
-        fuzzer = Fuzzer(session.settings, bounds, announce, session.judge.knows_bug_of, corpus)
+        shrink = partial(shrink_within_its_bug, settings=session.settings, identity=session.identity)
+        fuzzer = Fuzzer(shrink, bounds, announce, session.judge.known.knows_bug_of, label_of, corpus)
         try:
             if children == 1:
                 fuzzer.search(session.run_here, lambda: session.must_stop)

@@ -4,17 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 import time
-from collections.abc import Sequence
 from contextlib import ExitStack, closing
 
 from msgspec.structs import replace
 
-from harness.backends.identity import Identity
-from harness.cases.scenario import JOINER
 from harness.diagnose.known.judging import KnownFailures
-from harness.diagnose.known.parsing import KnownFile
 from harness.errors import UsageError
-from harness.fuzz.traits import traits_of
 from harness.journal.journal import Journal
 from harness.journal.run_events import Caveat, KnownHang, Mishap
 from harness.journal.worker_events import Trouble
@@ -45,18 +40,9 @@ def open_baselines(request: Request, backend: StartedBackend, resources: ExitSta
 
 class Judge:
     def __init__(
-        self,
-        journal: Journal,
-        identity: Identity | None,
-        baselines: Baselines | None,
-        known_files: Sequence[KnownFile],
-        inspector: Inspector,
+        self, journal: Journal, baselines: Baselines | None, known: KnownFailures, inspector: Inspector
     ) -> None:
-        self._journal, self.baselines, self.inspector = journal, baselines, inspector
-        entries = [entry for file in known_files for entry in file.entries]
-        self._known = KnownFailures(entries, identity) if entries and identity else None
-        self.warnings = [warning for file in known_files for warning in file.warnings]
-        self.warnings += self._known.blanket_patterns() if self._known else []
+        self._journal, self.baselines, self.known, self.inspector = journal, baselines, known, inspector
         self._saved_at = time.monotonic()
 
     def settle(self, result: Result) -> Result:
@@ -81,7 +67,7 @@ class Judge:
         return listed
 
     def _enter(self, result: Result) -> Result:
-        if self._known and (listing := self._known.listing_for(result)):
+        if listing := self.known.listing_for(result):
             result = replace(result, listing=listing)
         self._journal.add(result)
         return result.as_listed()
@@ -100,7 +86,7 @@ class Judge:
 
     def list_again(self, earlier: Result) -> Result:
         """For a result from before --resume. The known failures are those that are given now."""
-        listing = self._known.listing_for(earlier) if self._known else None
+        listing = self.known.listing_for(earlier)
         if listing != earlier.listing:
             earlier = replace(earlier, listing=listing)
             self._journal.add(earlier)
@@ -123,19 +109,5 @@ class Judge:
         self.settle_noted_faults()
         for stall in self._journal.history.stalls:
             timeout = Result(stall.suite, stall.token, Status.TIMEOUT)
-            if stall.token and self._known and (listing := self._known.listing_for(timeout)) and listing.excuses:
+            if stall.token and (listing := self.known.listing_for(timeout)) and listing.excuses:
                 self._journal.write(KnownHang(stall.token))
-
-    def knows_bug_of(self, failure: Result) -> bool:
-        """For a random case, which no file lists: it is excused, or has every trait of a token that would be."""
-        if not self._known:
-            return False
-        if (listing := self._known.listing_for(failure)) and listing.excuses:
-            return True
-        if JOINER in failure.token:  # all sequences have the same traits
-            return False
-        traits = traits_of(failure.token)
-        return any(traits >= traits_of(token) for token in self._known.tokens_excusing(failure))
-
-    def idle_patterns(self) -> list[str]:
-        return list(self._known.idle_patterns()) if self._known else []

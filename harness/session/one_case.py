@@ -18,7 +18,9 @@ from harness.options.request import Request
 from harness.output_files import check_writable, write_text
 from harness.report.console import Console
 from harness.report.model import Report
+from harness.report.tones import wants_colour
 from harness.session.agenda import Agenda
+from harness.session.shrinking import shrink_within_its_bug
 from harness.session.whole_run import open_session
 from harness.user_data.case_input import check_input
 from harness.user_data.npy_files import read_numbers
@@ -41,7 +43,7 @@ def with_own_input(token: str, request: Request, path: Path | None) -> tuple[str
 
 
 def run_one_case(request: Request, token: str, shrinks: bool, reproducer: Path | None) -> Report:
-    case, console, named = Selected(MANUAL, token), Console(), request.settings.backend.name
+    case, console, named = Selected(MANUAL, token), Console(wants_colour(request.color)), request.settings.backend.name
 
     def write_reproducer(of_token: str, backend: str) -> None:
         from harness.diagnose.reproducer import reproducer_source
@@ -75,10 +77,8 @@ def run_one_case(request: Request, token: str, shrinks: bool, reproducer: Path |
         result = session.add(session.run_here(case))
 
         if shrinks and result.status.blames_library:
-            from harness.fuzz.shrink import shrink
-
             session.end_backend(gracefully=True)  # to free its memory
-            shrunk = session.judge.inspector.explained(shrink(result, session.settings))
+            shrunk = shrink_within_its_bug(result, session.settings, session.identity)
             session.journal.write(Account(shrunk=shrunk))
             if reproducer:
                 write_reproducer(shrunk.token, backend)

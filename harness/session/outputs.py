@@ -11,7 +11,7 @@ from harness.diagnose.known.writing import update_known_failures
 from harness.errors import UsageError
 from harness.journal.journal import Journal
 from harness.journal.run_events import Mishap
-from harness.options.request import Outputs, Request
+from harness.options.request import Request
 from harness.report.fold import report_of
 from harness.report.gtest_json import write_gtest_json
 from harness.report.json_file import write_report
@@ -31,13 +31,14 @@ def check_outputs(request: Request) -> None:
         output_files.check_writable(outputs.dump / "probe", "--dump")
 
 
-def write_outputs(outputs: Outputs, journal: Journal) -> Report:
+def write_outputs(request: Request, journal: Journal) -> Report:
     """A file that cannot be written fails the run. The others are then written again, so that all tell one verdict."""
+    outputs = request.outputs
 
     def write_known_failures(path: Path, report: Report) -> None:
         assert report.backend
         results = [*journal.history.results.values(), *journal.history.unselected_results]  # the latter are fuzz's
-        update_known_failures(path, results, report.findings, report.backend)
+        update_known_failures(path, results, report.findings, report.backend, request.expects_known_bugs)
 
     writers: dict[Path, Callable[[Path, Report], None]] = {
         path: write

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -13,12 +12,10 @@ from msgspec.structs import replace
 from harness.cases.selection import Selected, Selection
 from harness.errors import ExitCode, OwnFault, UsageError
 from harness.journal.journal import Journal
-from harness.journal.recording import read_recording
-from harness.journal.run_events import Account, Caveat, Database, End, Found, Interruption, Mishap, Sitting
+from harness.journal.run_events import Caveat, Database, End, Found, Interruption, Mishap, Sitting
 from harness.journal.worker_events import Trouble
 from harness.options.project import FILE
 from harness.options.request import Request
-from harness.order.minimize import triage
 from harness.printable import printable
 from harness.report.commands import Commands, arguments_for
 from harness.report.console import Console
@@ -93,7 +90,7 @@ class Session:
                 variables=request.variables,
             )
         )
-        for warning in (*(selection.warnings if selection else ()), *self.backend.warnings, *self.judge.warnings):
+        for warning in (*(selection.warnings if selection else ()), *self.backend.warnings, *self.judge.known.warnings):
             self.warn(warning)
 
     def introduce(self) -> None:
@@ -123,7 +120,7 @@ class Session:
     # Running cases
 
     def showing_progress(self) -> AbstractContextManager[None]:
-        progress = Progress(self.console, self.commands, self.cases, self.results, self.settings.ends_at)
+        progress = Progress(self.console, self.commands, self.identity, self.cases, self.results, self.settings.ends_at)
         return progress.shown(self.request.progress_seconds)
 
     def assignment(self) -> Assignment:
@@ -172,7 +169,7 @@ class Session:
         if delivery.events:
             self.journal.relay(delivery.result.worker, delivery.events)
         if delivery.watched:
-            self.console.say("", delivery.watched)
+            self.console.say_verbatim(f"\n{delivery.watched}\n")
         if delivery.failed_dump:
             self.journal.write(Mishap(delivery.failed_dump, is_ours=False))
         return delivery.result
@@ -236,35 +233,13 @@ class Session:
             self.note_farewell(_OWN_WORKER, self._worker.finish(gracefully))
         self.backend.close()
 
-    def triage(self) -> None:
-        seconds, folder = self.request.triage_seconds, self.journal.path
-        if self.settings.ends_at is not None:
-            seconds = min(seconds, self.settings.ends_at - time.monotonic())
-        listed = (
-            result.as_listed() for result in self.journal.history.results.values() if result.status.blames_library
-        )
-        failed = [result for result in listed if result.status.blames_library]
-        if not (failed and folder and seconds > 0) or self.is_interrupted or self.backend.remote:
-            return
-
-        try:
-            recording = read_recording(folder)
-        except UsageError as error:
-            self.warn(f"there was no triage: {error}")
-            return
-        for outcome in triage(recording, self.settings, failed, seconds):
-            if isinstance(outcome, OrderFinding):
-                self.add_finding(outcome)
-            else:
-                self.journal.write(Account(triage=outcome))
-
     def end_sitting(self, seconds: float, was_signalled: bool) -> None:
         if was_signalled:
             self.note_interruption()
         criteria, results = self.request.criteria, self.journal.history.results
         is_whole = self._agenda.is_resumable and not (criteria.odds or criteria.shard)
         if is_whole and all(case in results and results[case].status is not Status.DEFERRED for case in self.cases):
-            for warning in self.judge.idle_patterns():
+            for warning in self.judge.known.idle_patterns():
                 self.warn(warning)
         self.journal.write(
             End(round(seconds, 3), self.settings.is_out_of_time, self._saw_shutdown, self.pytest_exit_code)

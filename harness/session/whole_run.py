@@ -9,9 +9,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
+from harness.diagnose.known.judging import KnownFailures
 from harness.diagnose.known.parsing import read_known_file
 from harness.options.request import Request
 from harness.report.console import Console
+from harness.report.tones import wants_colour
 from harness.runner.inspector import Inspector
 from harness.session.agenda import Agenda
 from harness.session.backend import start_backend
@@ -23,12 +25,13 @@ from harness.session.resuming import take_up_earlier_work
 from harness.session.revisions import follow_stored_revision
 from harness.session.session import Session
 from harness.session.signals import Signals
+from harness.session.triage import triage
 
 
 @contextmanager
 def open_session(request: Request, agenda: Agenda, console: Console | None = None) -> Iterator[Session]:
     """The command does its work in the `with` block. After it, however that ended, `session.report` is there."""
-    clock, console = Clock(request), console or Console()
+    clock, console = Clock(request), console or Console(wants_colour(request.color))
     with ExitStack() as resources:
         signals = resources.enter_context(Signals(request.settings.backend.in_process))
 
@@ -44,7 +47,8 @@ def open_session(request: Request, agenda: Agenda, console: Console | None = Non
 
         # Begin a sitting. If it resumes a run, the journal's history says what is left to do.
         inspector = Inspector(backend.settings, None if backend.remote else backend.identity)
-        judge = Judge(journal, backend.identity, baselines, known_files, resources.enter_context(closing(inspector)))
+        known = KnownFailures(known_files, request.expects_known_bugs, backend.identity)
+        judge = Judge(journal, baselines, known, resources.enter_context(closing(inspector)))
         session = Session(request, agenda, selection, backend, journal, judge, console)
         if request.resume:
             take_up_earlier_work(session)
@@ -58,12 +62,12 @@ def open_session(request: Request, agenda: Agenda, console: Console | None = Non
         with session.surviving(), signals.interrupting():
             session.end_backend(gracefully=not signals.came)
 
-        # Take up the faults that workers saw and never delivered, and rerun failures alone.
+        # Take up the faults that workers saw and never delivered, and rerun and shrink failures.
         judge.settle_the_rest()
         if not signals.came:
             with session.surviving(), signals.interrupting():
-                session.triage()
+                triage(session)
 
         # Fold the journal into the report, and write it.
         session.end_sitting(clock.seconds, was_signalled=signals.came)
-        session.report = write_outputs(request.outputs, journal)
+        session.report = write_outputs(request, journal)

@@ -8,6 +8,7 @@ from harness.cases.calls import Call
 from harness.cases.sampling import Odds
 from harness.cases.selection import Criteria, select
 from harness.cases.tokens import read_scenario
+from harness.diagnose.known.shipped import bugs_of, known_bug_of
 from support import SOUND, require, running
 
 
@@ -42,17 +43,22 @@ def is_pyfftws_refused_hfft(token):
 
 
 @pytest.mark.parametrize(
-    ("backend", "least"), [("fftw", 1200), ("scipy", 1000), ("pyfftw", 1000), ("numpy", 1000), (SOUND, 3000)]
+    ("backend", "step", "least"),
+    [("fftw", 1, 1200), ("numpy", 1, 1000), ("scipy", 3, 300), ("pyfftw", 3, 300), (SOUND, 3, 1000)],
 )
-def test_no_false_alarm_on_the_smoke_profile(backend, least):
+def test_no_false_alarm_on_the_smoke_profile(backend, step, least):
+    """Those that take a sample share their adapter or their transforms with one that takes all."""
     with running(backend) as run:
-        results = [run(token) for token in smoke()]
+        results = [run(token) for token in smoke()[::step]]
+        identity = run.identity
     failed = {result.token for result in results if result.status.fails_run}
     failed -= set(filter(is_fftws_crash, failed)) if backend == "fftw" else set()
     executed = {result.token for result in results if result.status.was_executed}
     bugs = {"numpy": is_numpys_ignored_out, "pyfftw": is_pyfftws_refused_hfft}
     assert failed == (set(filter(bugs[backend], executed)) if backend in bugs else set())
     assert len(executed) > least
+    if bugs_of(identity):
+        assert all(known_bug_of(result, identity) for result in results if result.status.fails_run)
 
 
 @pytest.mark.parametrize("options", [{"effort": "measure"}, {"threads": "2"}])

@@ -5,18 +5,16 @@ import importlib.util
 import pytest
 
 from harness.backends.detection import visible_gpu_backend
-from support import TESTS
 
 pytestmark = pytest.mark.skipif(visible_gpu_backend() != "cufft", reason="needs an NVIDIA GPU")
 
 
 def smoke(cli, backend):
-    """With the library's known failures, whatever its version."""
     if backend != "cufft" and not importlib.util.find_spec(backend):
         pytest.skip(f"{backend} is not installed")
-    lines = [line for file in (TESTS.parent / "known_failures").glob(f"{backend}-*") for line in file.open()]
-    (cli.folder / "known.txt").write_text("".join(line.replace(" version=", " version=*,") for line in lines))
-    return cli.reporting("run", "--backend", backend, "-n", 4, "--triage-time", 0, "--known-failures", "known.txt")
+    # docs/findings.md has it among the unconfirmed.
+    (cli.folder / "known.txt").write_text("when(precision = bfloat16 and last length <= 2) backend=cufft status=failed")
+    return cli.reporting("run", "--backend", backend, "-n", 4, "--known-failures=builtin", "--known-failures=known.txt")
 
 
 @pytest.mark.parametrize("backend", ["cufft", "cupy", "torch", "jax"])

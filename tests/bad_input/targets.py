@@ -72,7 +72,7 @@ def filter_(data, folder):
 
 
 def known_failures(data, folder):
-    known = KnownFailures(read_known_file(str(saved(folder, data))).entries, Identity("a", "1", "cpu"))
+    known = KnownFailures([read_known_file(str(saved(folder, data)))], True, Identity("a", "1", "cpu"))
     known.listing_for(Result("pow2_1D", TOKEN, Status.FAILED, "wrong", ("accuracy",)))
     "".join(known.idle_patterns()).encode()
 
@@ -136,7 +136,10 @@ def seeds(name):
         "token": [each.encode() for each in tokens],
         "token_list": [f"# all\n[  FAILED  ] a/b/{TOKEN} (1 ms)\n".encode()],
         "filter": [b"pow2_1?/*len_4_half*:*_CB-*double*"],
-        "known_failures": [read("known-failures.txt")],
+        "known_failures": [
+            read("known-failures.txt"),
+            b"when(N % 2 = 0 and input is not packed or idist < odist) checks=plan",
+        ],
         "journal": [
             read("journal/run.json", "journal/main.0.jsonl"),
             read("foreign-journal/run.json", "foreign-journal/gw0.0.jsonl"),

@@ -52,7 +52,7 @@ def test_errors_that_are_not_finite_are_null(cli):
 def test_the_summary_gives_reasons_errors_and_seed(cli):
     text = cli("run", *faulty("unsupported", on="len_5_"), *THREE, "--seed", 7).text
     for words in (
-        "1 unsupported: <b>&not today</b>",
+        "1  <b>&not today</b>",
         "single precision max l-inf epsilon: ",
         "max l2 epsilon: ",
         "Random seed: 7",

@@ -11,7 +11,7 @@ from harness.diagnose.known.writing import update_known_failures
 from harness.errors import UsageError
 from harness.options.token_files import read_token_file
 from harness.results.result import Activity, Result, Status
-from support import SOUND, faulty, forward, tokens
+from support import SOUND, TRIAGE, faulty, forward, tokens
 
 A, B, C = map(forward, (4, 5, 6))
 SHORT = "complex_forward_len_5_single_op_batch_1"
@@ -103,11 +103,20 @@ def test_a_log_gives_only_its_failures(saved, log):
         (f"{B} only here (backend=cufft).", WRONG, "xfailed"),
         (f"{B} it dies, Status = crashed", WRONG, "failed"),
         (f"{B} fails at length=5", WRONG, "xfailed"),
+        ("when(largest prime factor >= 5) checks=accuracy  # why (or why not)", WRONG, "xfailed"),
+        ("- `When (N = 4 or N = 5)`, backend=cufft", CRASH, "xfailed"),
+        ("when(largest prime factor >= 5) checks=accuracy", CRASH, "crashed"),
+        ("when(N > 5)", WRONG, "failed"),
+        ("when(N = 5) backend=rocfft", WRONG, "failed"),
+        ("when(N = 5)", Result("a", B, Status.PASSED), "passed"),
+        ("when(N = 4)", replace(WRONG, token=f"{A}+{B}", plan=A), "xfailed"),
+        ("when(N = 4)", replace(WRONG, token=f"{A}+{B}", plan=B), "failed"),
+        (f"when(mock).fails()\n[  FAILED  ] {B}", WRONG, "xfailed"),
         (f"{B} # seen with status=crashed", WRONG, "xfailed"),
     ],
 )
 def test_what_an_entry_excuses(saved, line, result, status):
-    listing = KnownFailures(read_known_file(saved(line)).entries, GPU).listing_for(result)
+    listing = KnownFailures([read_known_file(saved(line))], False, GPU).listing_for(result)
     assert replace(result, listing=listing).as_listed().status == status
 
 
@@ -119,6 +128,8 @@ def test_what_an_entry_excuses(saved, line, result, status):
         (SHORT.replace("single", "singel"), "did you mean 'single'"),
         (f"{A} bakend=cufft", "did you mean 'backend'"),
         (f"{A} checks=acuracy", "did you mean 'accuracy'"),
+        (f"{A}\nwhen(bach > 1)", "line 2: .*did you mean 'batch'"),
+        ("when(batch > 1 backend=cufft", "closing bracket"),
         ("# fftcheck known failures, format 2", "upgrade"),
     ],
 )
@@ -150,12 +161,12 @@ def test_where_the_limits_end_and_the_reason_begins(saved, rest, limits, reason,
 @pytest.mark.parametrize(
     ("line", "is_blanket"),
     [
-        *((line, True) for line in ("*", "- *", "* *", "*/*", "*_*", "* # later", "'*' backend=cufft")),
+        *((line, True) for line in ("*", "- *", "* *", "*/*", "*_*", "* # later", "'*' backend=cufft", "when(N > 0)")),
         *((line, False) for line in ("'*' status=crashed", "*_half_*", "complex_*", "*-*_double_*", "manual/*")),
     ],
 )
 def test_a_pattern_that_excuses_everything_is_named(saved, line, is_blanket):
-    warnings = list(KnownFailures(read_known_file(saved(line)).entries, GPU).blanket_patterns())
+    warnings = KnownFailures([read_known_file(saved(line))], False, GPU).warnings
     assert ["line 1" in warning for warning in warnings] == [True] * is_blanket
 
 
@@ -182,7 +193,7 @@ def test_an_update_changes_only_the_entries(tmp_path, mark, encoding, line_end):
     path.write_bytes(mark + line_end.join(["# caf\xe9 \x1b[1m", A, f"{C}  # the last"]).encode(encoding))
     path.chmod(0o664)
     link.symlink_to(path)
-    update_known_failures(link, [Result("a", A, Status.PASSED), CRASH], [], GPU)
+    update_known_failures(link, [Result("a", A, Status.PASSED), CRASH], [], GPU, with_builtin=False)
     new = f"{B} backend=cufft status=crashed signal=SIGSEGV  # it died"
     lines = ["# caf\xe9 \x1b[1m", f"{C}  # the last", f"# Seen on {GPU.title}", new, ""]
     assert path.read_bytes() == mark + line_end.join(lines).encode(encoding)
@@ -213,6 +224,6 @@ def test_write_use_and_update(cli):
 
 def test_a_victim_is_written_as_order_dependent(cli):
     pair = tokens(forward(5), forward(7))
-    cli("run", "--backend", "plugins.caching:SharedTable", *pair, "--write-known-failures", "known.txt")
+    cli("run", "--backend", "plugins.caching:SharedTable", *pair, *TRIAGE, "--write-known-failures", "known.txt")
     assert cli("case", forward(7), "--backend", SOUND, "--known-failures", "known.txt").code == 0
     assert "order-dependent" in (cli.folder / "known.txt").read_text()

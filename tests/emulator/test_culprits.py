@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support import CURRENT_ROCM, ON_CURRENT_ROCM, forward, full, require, tokens
+from support import CURRENT_ROCM, ON_CURRENT_ROCM, forward, full, require, short, tokens
 
 pytestmark = pytest.mark.usefixtures("emulator", "current_emulator")
 BLUESTEIN = full("complex_forward_len_2053_double_ip_batch_3_istride_3_CI_ostride_3_CI_idist_1_odist_1")
@@ -93,6 +93,6 @@ def test_two_releases_compare_as_what_was_fixed_and_what_broke(cli):
         selection = tokens(forward(8), fixed, TO_BRICKS)
         cli("run", "--emulator", "--rocm", rocm, *selection, "--triage-time", 0, "--report", f"{name}.json")
     outcome = cli.reporting("report", "new.json", "--against", "old.json")
-    assert f"was failed, now passed: {fixed}" in outcome.text
+    assert f"was failed, now passed: {short(fixed)}" in outcome.text
     if outcome.version == (1, 0, 36):
         assert (outcome.code, "1 new failure, 1 fixed" in outcome.text) == (1, True)

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from harness.cases.selection import Criteria, select
-from support import CURRENT_ROCM, beside_python, forward, full, require, running, tokens
+from support import CURRENT_ROCM, TRIAGE, beside_python, forward, full, require, running, tokens
 
 pytestmark = pytest.mark.usefixtures("emulator")
 HIPFFT = ("--backend", "hipfft", "--emulator")
@@ -110,7 +110,7 @@ def test_the_generated_suites_find_rocffts_known_bugs(suite, pattern, symptom):
 
 def test_the_twiddle_bug_needs_a_live_plan(cli):
     assert cli("run", *HIPFFT, *tokens(POLLUTER, VICTIM), "--keep-plans", 0).code == 0
-    outcome = cli.reporting("run", *HIPFFT, *tokens(f"{POLLUTER}+{VICTIM}", f"{VICTIM}+{POLLUTER}"), "-n", 2)
+    outcome = cli.reporting("run", *HIPFFT, *tokens(f"{POLLUTER}+{VICTIM}", f"{VICTIM}+{POLLUTER}"), "-n", 2, *TRIAGE)
     assert outcome.statuses[f"{VICTIM}+{POLLUTER}"] == "passed"
     (finding,) = outcome.report["order_findings"]
     assert (finding["victim"], finding["polluters"], finding["needs_live_plan"]) == (VICTIM, [POLLUTER], True)

@@ -2,8 +2,9 @@ import json
 
 import pytest
 
+from harness.cases.short_tokens import with_short_tokens
 from harness.journal.recording import read_recording
-from support import SCRIPTED, SOUND, faulty, forward, tokens, wait_for
+from support import SCRIPTED, SOUND, TRIAGE, faulty, forward, short, tokens, wait_for
 
 
 def table(**options):
@@ -16,12 +17,12 @@ def record(cli, backend, lengths, *more):
 
 
 def test_a_pair_among_200_cases_on_two_workers_is_replayed_and_minimised(cli):
-    run = record(cli, table(), [*range(10, 16), 5, *range(16, 20), 7, *range(20, 210)], "-n", 2)
+    run = record(cli, table(), [*range(10, 16), 5, *range(16, 20), 7, *range(20, 210)], "-n", 2, *TRIAGE)
     assert run.code == 1
     assert [(found["victim"], found["polluters"]) for found in run.report["order_findings"]] == [
         (forward(7), [forward(5)])
     ]
-    assert f"ORDER-DEPENDENT: {forward(7)}" in run.text
+    assert f"ORDER-DEPENDENT: {short(forward(7))}" in run.text
 
     replay = cli.reporting("order", "replay", "j", *table(), "--repeat", 3)
     assert replay.report["replay"]["as_recorded"] == 3
@@ -35,7 +36,7 @@ def test_a_pair_among_200_cases_on_two_workers_is_replayed_and_minimised(cli):
     outcome = cli.reporting("order", "minimize", "j", *table())
     (found,) = outcome.report["order_findings"]
     assert (found["polluters"], found["needs_live_plan"], found["reverse_is_safe"]) == ([forward(5)], True, True)
-    assert outcome.text.splitlines()[-1] == f"  $ {found['command']}"
+    assert outcome.text.splitlines()[-1] == with_short_tokens(f"  $ {found['command']}")
     assert cli.shell(found["command"]).code == 1
 
 
@@ -74,7 +75,7 @@ def test_could_not_reproduce_is_a_verdict(cli):
 
 
 def test_triage_tells_plain_failures_and_keeps_its_budget(cli):
-    assert "Triage reran 2 failures alone, and 2 failed again" in record(cli, faulty("wrong"), [4, 5, 6]).text
+    assert "Triage reran 2 failures alone, and 2 failed again" in record(cli, faulty("wrong"), [4, 5, 6], *TRIAGE).text
     assert (
         "2 were not rerun (--triage-time is 0.001 s)"
         in record(cli, faulty("wrong"), [4, 5, 6], "--triage-time", 0.001).text

@@ -2,9 +2,11 @@
 
 import json
 from collections import Counter
-from dataclasses import asdict
 
-from harness.diagnose.clusters import find_clusters
+from msgspec import to_builtins
+
+from harness.diagnose.clusters.finding import cluster_results, find_clusters
+from harness.report.json_file import report_from_fields
 from support import forward
 
 HOSTILE = "</script><img src=x onerror=document.title=1><!-- ${x} \ud800 \x1b[2J\x00\x9b\u202e"
@@ -25,10 +27,18 @@ def report(*cases, **fields):
         "backend": BACKEND,
         "counts": dict(Counter(each["status"] for each in cases)),
         "exit_code": int(bool(bad)),
-        "clusters": list(map(asdict, find_clusters(bad, good))),
+        "clusters": to_builtins(find_clusters(bad, good)),
         "cases": list(cases),
         **fields,
     }
+
+
+def labelled(fields, shrunk=()):
+    """With the clusters that a run would give it. `shrunk` maps a token to the case that it was shrunk to."""
+    whole = report_from_fields(fields)
+    smallest = {token: report_from_fields(report(each)).cases[0] for token, each in dict(shrunk).items()}
+    clusters, cases = cluster_results(whole.cases, whole.backend, smallest)
+    return fields | {"clusters": to_builtins(clusters), "cases": to_builtins(cases)}
 
 
 def hostile_report():

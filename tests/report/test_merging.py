@@ -31,6 +31,7 @@ def test_shards_merge_into_a_normal_report(command):
     assert merged["counts"] == {"passed": 2, "failed": 2}
     assert merged["clusters"] == [
         {"description": "precision = half", "count": 2, "out_of": 2, "example": forward(4, "half")}
+        | {"known": None, "smallest": None}
     ]
     assert (merged["warnings"], merged["troubles"]) == (["in both", "in 1", "in 2"], ["trouble 1", "trouble 2"])
     assert [finding["victim"] for finding in merged["order_findings"]] == [forward(8), forward(4)]

@@ -1,16 +1,12 @@
 import json
 import shlex
-import shutil
 
 import pytest
 
-from harness.report.json_file import report_from_fields
-from harness.report.page.writing import write_page
-from support import SAMPLES, forward, missing, require, tokens
+from support import SAMPLES, TRIAGE, forward, full, tokens
 
-from .made_up import BACKEND, HOSTILE_AS_SHOWN, case, hostile_report, report
+from .made_up import BACKEND, HOSTILE_AS_SHOWN, case, hostile_report, labelled, report
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND"]
 MAP = {"entries": 4, "elements": 8, "rows": 2, "columns": 4, "cells": "00000019"}
 RED = report(
     *(case(length) for length in (4, 8, 16)),
@@ -22,43 +18,24 @@ RED = report(
     limits={"half": {"c": 3.25, "d": 14, "p": 2}},
     warnings=["a pattern matches nothing"],
 )
-
-
-@pytest.fixture(scope="module")
-def browser():
-    require("playwright")
-    if not (program := shutil.which("chromium")):
-        missing("chromium is not installed")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
-
-
-@pytest.fixture(scope="module")
-def context(browser):
-    return browser.new_context(offline=True, permissions=["clipboard-read", "clipboard-write"])
-
-
-@pytest.fixture
-def show(context, tmp_path):
-    """Opens a page. No page may make a request, log an error or break its policy."""
-    page, path = context.new_page(), tmp_path / "page.html"
-    requests, complaints = [], []
-    page.on("request", lambda request: requests.append(request.url))
-    page.on("console", lambda message: complaints.append(message.text))
-    page.on("pageerror", lambda error: complaints.append(str(error)))
-
-    def open_page(fields=None):
-        if fields:
-            write_page(path, report_from_fields(fields))
-        page.goto(path.as_uri())
-        page.wait_for_selector("#verdict")
-        return page
-
-    yield open_page
-    page.close()
-    assert (set(requests), complaints) == ({path.as_uri()}, [])
+MIXED = labelled(
+    report(
+        case(4, c=2, d=1),
+        case(512, c=1, d=30),
+        case(7, "xfailed", c=99, d=99),
+        case(1024, "crashed", l2=None, c=None, signal="SIGSEGV"),
+        *(
+            case(length, "failed", "half", failed_checks=["accuracy"], error_shape=shape)
+            for length, shape in {
+                8: "zeros: everywhere",
+                16: "zeros: all of batch entry 0",
+                32: "NaN: everywhere",
+            }.items()
+        ),
+        *(case(length, "unsupported", l2=None, message="no planar data") for length in (5, 6)),
+        case(9, "skipped", l2=None, message="too large"),
+    )
+)
 
 
 def listed(page):
@@ -114,19 +91,135 @@ def test_the_table_filters(show):
 def test_a_plot_draws_a_failure_and_leads_to_it(show):
     page = show(RED)
     assert "c = 3.25" in page.inner_text("#plots figure:has-text('half')")
-    assert "c = 8" in page.inner_text("#plots figure:has-text('single')")
+    assert "of 8: " in page.inner_text("#plots figure:has-text('single')")
     canvas = page.locator("#plots canvas").first
+    canvas.click(position=red_point(canvas, "findLastIndex"))
+    assert listed(page) == [forward(8, "half")]
+
+
+def red_point(canvas, search):
+    """The highest for findIndex, and the lowest for findLastIndex."""
     canvas.hover()  # it has been laid out, and so drawn
-    lowest_red = """canvas => {
-        const { data, width } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-        const at = data.findLastIndex((red, at) => at % 4 == 0 && red > 180 && data[at + 1] < 70 && data[at + 3] > 99);
-        return { x: (at / 4) % width, y: Math.floor(at / 4 / width) };
-    }"""
-    canvas.click(position=canvas.evaluate(lowest_red))
-    assert listed(page) == [forward(8, "half")]
-    canvas.drag_to(canvas, source_position={"x": 5, "y": 99}, target_position={"x": 500, "y": 99})
-    assert listed(page) == [forward(8, "half")]
-    assert "N from 1 to" in page.inner_text("#cases")
+    return canvas.evaluate(f"""canvas => {{
+        const {{ data, width }} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+        const at = data.{search}((red, at) => at % 4 == 0 && red > 180 && data[at + 1] < 70 && data[at + 3] > 99);
+        return {{ x: (at / 4) % width, y: Math.floor(at / 4 / width) }};
+    }}""")
+
+
+def test_a_crash_is_marked_and_a_drag_zooms(show):
+    page = show(MIXED)
+    figure = page.locator("#plots figure:has-text('single precision')")
+    canvas = figure.locator("canvas")
+    canvas.click(position=red_point(canvas, "findIndex"))
+    assert listed(page) == [forward(1024)]
+
+    canvas.scroll_into_view_if_needed()
+    box = canvas.bounding_box()
+    page.mouse.move(box["x"] + 0.6 * box["width"], box["y"] + 99)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] - 2, box["y"] + 99, steps=3)
+    page.mouse.up()
+    figure.get_by_text("List these").click()
+    assert listed(page) == [forward(1024), forward(512)]
+    assert "2 cases, N from " in figure.inner_text()
+    figure.get_by_text("Zoom out").click()
+    assert "N from" not in figure.inner_text()
+
+
+def test_the_address_holds_the_view(show):
+    page = show(MIXED)
+    page.get_by_label("status", exact=True).select_option("failed")
+    page.click("th.size button")
+    page.click("th.size button")
+    page.locator("tr.case .token").nth(1).click()
+    seen = listed(page), page.inner_text("tr.detail")
+
+    page.reload()
+    page.wait_for_selector("tr.detail")
+    assert (listed(page), page.inner_text("tr.detail")) == seen
+    page.click("#filters button")
+    assert len(listed(page)) == len(MIXED["cases"])
+    page.evaluate("history.back()")
+    page.wait_for_selector("tr.detail")
+    assert (listed(page), page.inner_text("tr.detail")) == seen
+
+    page.evaluate("location.hash = 'sort=constructor&page=-9&sizes=x&zoom-half=9-1&open=1e9&__proto__=1&text=len_512_'")
+    page.wait_for_selector("#tally:has-text('1 of')")
+    assert listed(page) == [forward(512)]
+
+
+def test_reasons_margins_clusters_and_shapes_each_lead_to_their_cases(show):
+    page = show(MIXED)
+    page.click("#untested button:has-text('2 cases: no planar data')")
+    assert listed(page) == [forward(5), forward(6)]
+
+    margins = page.locator("#plots figure:has-text('single precision') .margin")
+    assert margins.all_inner_texts()[0].startswith("The worst pass by L2 error has c = 2 of 8")
+    assert margins.all_inner_texts()[1].startswith("The worst pass by largest error has d = 30 of 42")
+    for number, length in enumerate((4, 512)):
+        margins.nth(number).locator("button").click()
+        assert listed(page) == [forward(length)]
+
+    page.click("#clusters article:has-text('half') .members")
+    assert listed(page) == [forward(length, "half") for length in (8, 16, 32)]
+    page.click("#clusters article:has-text('half') .like")
+    assert listed(page) == [forward(length, "half") for length in (8, 16)]
+
+
+def test_a_known_cluster_comes_last_and_a_shrunk_one_shows_its_smallest(show):
+    bug = case(1, "failed", "half", token=full("real_forward_len_1_half_op_batch_2"), failed_checks=["accuracy"])
+    fields = labelled(report(bug, case(64, "failed"), case(3)), {forward(64): case(2, "failed", passes_if=["N is 3"])})
+    new, known = show(fields).locator("#clusters article").all_inner_texts()
+    assert all(words in new for words in ("new", forward(2), "It passes if N is 3."))
+    assert "Known as cufft-half-length-1" in known
+
+
+def test_the_keyboard_keeps_its_place(show):
+    page = show(report(*(case(length, "failed" if length < 4 else "passed") for length in range(2, 110))))
+
+    def press(selector):
+        page.locator(selector).first.focus()
+        page.keyboard.press("Enter")
+        return page.evaluate("[document.activeElement.tagName, document.activeElement.textContent]")
+
+    assert [press("button:text-is('Next')") for _ in range(3)] == [["BUTTON", "Next"]] * 3
+    assert press("tr.case .token") == ["BUTTON", forward(102)]
+    assert page.locator("tr.detail").count() == 1
+    assert press("th.size button") == ["BUTTON", "N"]
+    assert press("tr.case .tag") == ["SPAN", "2 of 108 cases"]
+    assert press("#verdict .tile.good") == ["SPAN", "106 of 108 cases; showing 1 to 50"]
+
+
+@pytest.mark.parametrize("width", [400, 1280])
+def test_nothing_is_cut_off(show, width):
+    long = [
+        case(8, "failed", token=f"{forward(8)}+{forward(8)}_signal_{each}", message="a\n" * 40)
+        for each in ("tone", "wide")
+    ]
+    page = show(labelled(report(*MIXED["cases"], *long)))
+    page.set_viewport_size({"width": width, "height": 800})
+    page.click("tr.case .token:has-text('tone')")
+    cut_off = """all => all.filter(each => each.getBoundingClientRect().right > innerWidth + 1 ||
+        (getComputedStyle(each).overflow != "visible" && !each.matches("input, select, canvas") &&
+            (each.scrollWidth > each.clientWidth + 1 || each.scrollHeight > each.clientHeight + 1))
+    ).map(each => each.outerHTML.slice(0, 80))"""
+    assert page.locator("main *").evaluate_all(cut_off) == []
+
+
+def test_failures_that_come_alone_make_no_section_on_order(show):
+    page = show(RED | {"other_verdicts": [{"victim": forward(8, "half"), "verdict": "fails alone"}]})
+    assert (page.locator("#order").count(), "victim" in page.inner_text("main").lower()) == (0, False)
+
+
+def test_two_runs_of_one_library_are_named_and_a_token_listed_twice_changes_once(show, command):
+    old = report(case(2), case(2, suite="other"), case(4))
+    command(report(case(2, "failed"), case(2, "failed", suite="other")), "--against", old, "--html", "page.html")
+    page = show()
+    assert page.locator("#changes > dl dd").all_inner_texts() == [f"{name}.json, cufft 12.0 on H100" for name in "20"]
+    assert page.inner_text("#tally") == "2 of 2 cases"
+    page.click("#changes .tile:has-text('1new failure')")
+    assert listed(page) == [forward(2)]
 
 
 def test_hostile_text_stays_text(show):
@@ -142,7 +235,7 @@ def test_hostile_text_stays_text(show):
 
 def test_a_live_run_renders_its_order_finding(show, cli):
     backend = ("--backend", "plugins.caching:SharedTable", "--backend-option", "symptom=crash")
-    cli("run", *backend, *tokens(forward(5), forward(7)), "--html", "page.html")
+    cli("run", *backend, *tokens(forward(5), forward(7)), *TRIAGE, "--html", "page.html")
     page = show()
     assert page.inner_text("h1") == "FAILED sound 1.0 on cpu"
     assert "The polluter's plan must be alive." in page.inner_text("#order")
@@ -183,6 +276,7 @@ def test_a_comparison_lists_each_kind_of_change(show, command):
     assert "c rose from 0.5 to 4" in page.inner_text("tr.detail")
 
 
+@pytest.mark.parametrize("context", ["chromium"], indirect=True)
 def test_200_000_cases_stay_usable(show, tmp_path):
     pattern = forward(7).replace("_7_", "_{0}_")
     cases = [{"token": pattern.format(n), "status": "passed", "l2": 1e-7 + n * 1e-12} for n in range(1, 200_001)]

@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from support import SAMPLES, faulty, forward, tokens
+from support import SAMPLES, faulty, forward, short, tokens
 
 from .made_up import BACKEND, HOSTILE, HOSTILE_AS_SHOWN, case, hostile_report, report
 
@@ -30,7 +30,7 @@ def test_a_real_failure_gets_a_command_that_shows_it_again(cli, command):
 
 def test_an_older_report_gets_its_arguments_from_the_backend(command):
     outcome = command(report(case(8, "failed"), backend=BACKEND | {"emulated": True}))
-    assert outcome.printed_command("case") == f"fftcheck case {forward(8)} --backend cufft --emulator"
+    assert outcome.printed_command("case") == f"fftcheck case {short(forward(8))} --backend cufft --emulator"
     assert "H100, EMULATED" in outcome.text
 
 

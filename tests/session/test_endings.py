@@ -7,7 +7,7 @@ import pytest
 
 from harness.cases.tokens import read_case
 from harness.runner.settings import BackendChoice, Settings
-from support import SCRIPTED, forward, running, tokens
+from support import SCRIPTED, forward, running, short, tokens
 
 FOUR = tokens(*map(forward, (4, 5, 6, 7)))
 RUN = ("run", *SCRIPTED, *FOUR, "--journal", "j")
@@ -78,7 +78,7 @@ def test_a_known_timeout_excuses_a_stall_which_is_still_named(cli):
     cli.script({"execute 5": "hang"})
     outcome = cli.reporting(*RUN, "--max-time", 6, "--known-failures", "known.txt")
     assert outcome.report["troubles"] == []
-    assert f"{forward(5)}, while executing" in outcome.text
+    assert f"{short(forward(5))}, while executing" in outcome.text
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,11 @@ from functools import cache
 
 from harness.backends.identity import Identity
 from harness.cases.patterns import Filter, gtest_id
-from harness.cases.scenario import JOINER
 from harness.cases.selection import Selected
 from harness.cases.tokens import read_case
-from harness.results.result import Activity, Result, Status
+from harness.diagnose.conditions.condition import Condition
+from harness.diagnose.conditions.measures import Measures, measures_of_token
+from harness.results.result import Result, Status
 
 PLACES = ("backend", "version", "device")
 SYMPTOMS = ("status", "checks", "signal")
@@ -29,15 +30,20 @@ _UNLIKE_CASES = (
 class Entry:
     file: str
     line: int
-    subject: str  # a token in full, or a pattern
+    subject: str  # a token in full, a pattern, or a condition
     reason: str = ""
     limits: dict[str, tuple[str, ...]] = field(default_factory=dict)  # in lower case
     may_pass: bool = False
     pattern: Filter | None = None
+    condition: Condition | None = None
 
     @property
     def place(self) -> str:
         return f"{self.file}, line {self.line}"
+
+    @property
+    def is_exact(self) -> bool:
+        return not (self.pattern or self.condition)
 
     def limit(self, key: str, values: Iterable[str]) -> None:
         self.limits[key] = (*self.limits.get(key, ()), *values)
@@ -54,7 +60,9 @@ class Entry:
             if key in self.limits
         )
 
-    def matches(self, case: Selected) -> bool:
+    def matches(self, case: Selected, measures: Measures) -> bool:
+        if self.condition:
+            return self.condition.holds(measures)
         assert self.pattern
         return self.pattern.matches((gtest_id(*case) if "/" in self.subject else case.token).lower())
 
@@ -62,11 +70,11 @@ class Entry:
     def excuses_everything(self) -> bool:
         if not self.limits.keys().isdisjoint(SYMPTOMS):
             return False
-        return all(map(self.matches, _unlike_cases()))
+        return all(self.matches(case, measures_of_token(case.token)) for case in _unlike_cases())
 
     def excuses(self, result: Result) -> bool:
         """Only the failure that it describes, and never one that another case's plan caused."""
-        if result.activity is Activity.DESTROYING and result.plan not in result.token.split(JOINER):
+        if result.is_of_another_plan:
             return False
         symptoms = {
             "status": [result.status],

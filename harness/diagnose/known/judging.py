@@ -3,28 +3,38 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from harness.backends.identity import Identity
 from harness.cases.corrections import was_withdrawn
+from harness.cases.scenario import JOINER
 from harness.checks.finding import Check
+from harness.diagnose.conditions.measures import measures_of_result
 from harness.diagnose.known.entry import Entry
+from harness.diagnose.known.parsing import KnownFile
+from harness.diagnose.known.shipped import BUILTIN, bugs_of, known_bug_of
+from harness.fuzz.traits import traits_of
 from harness.results.result import Listing, Result, Status
 
 _WARNED_PATTERNS = 10  # more would push the verdict off the screen
 
 
 class KnownFailures:
-    def __init__(self, entries: Iterable[Entry], identity: Identity) -> None:
+    def __init__(self, files: Sequence[KnownFile], with_builtin: bool, identity: Identity | None) -> None:
+        """A foreign suite has no identity, and so no known failures."""
         self._exact: dict[str, list[Entry]] = defaultdict(list)
         self._patterns: list[Entry] = []
-        for entry in entries:
-            if entry.applies_to(identity):
-                (self._patterns if entry.pattern else self._exact[entry.subject]).append(entry)
-        self._identity = identity
+        for entry in (entry for file in files for entry in file.entries):
+            if identity and entry.applies_to(identity):
+                (self._exact[entry.subject] if entry.is_exact else self._patterns).append(entry)
+        self._identity, self._with_builtin = identity, with_builtin
         self._used: set[Entry] = set()
+
+        self.warnings = [*(warning for file in files for warning in file.warnings), *self._blanket_patterns()]
+        if with_builtin and identity and not bugs_of(identity):
+            self.warnings.append(f"--known-failures {BUILTIN}: no bug is known of {identity.name} {identity.version}")
 
     def listing_for(self, result: Result) -> Listing | None:
         exact = self._exact.get(result.token, [])
@@ -34,22 +44,31 @@ class KnownFailures:
             return Listing(exact[0].place)
         if not result.status.blames_library:
             return None
-        listed = [*exact, *(entry for entry in self._patterns if entry.matches(result.selected))]
+        measures = measures_of_result(result) if self._patterns else {}
+        listed = [*exact, *(entry for entry in self._patterns if entry.matches(result.selected, measures))]
         excusing = [entry for entry in listed if entry.excuses(result)]
         self._used.update(excusing)
         if excusing:
             return Listing(excusing[0].place, excusing[0].reason or "no reason given", excuses=True)
+        if self._with_builtin and (bug := known_bug_of(result, self._identity)):
+            return Listing(f"{BUILTIN}, {bug.id}", bug.title, excuses=True)
         return Listing(listed[0].place) if listed else None
 
-    def tokens_excusing(self, result: Result) -> Iterator[str]:
-        """The listed tokens whose entries describe a failure like this one. A flaky one says nothing of others."""
-        for token, entries in self._exact.items():
-            if any(entry.excuses(result) and not entry.may_pass for entry in entries):
-                yield token
+    def knows_bug_of(self, failure: Result) -> bool:
+        """For a random case, which no file lists: it is excused, or has every trait of a token that would be."""
+        if (listing := self.listing_for(failure)) and listing.excuses:
+            return True
+        if JOINER in failure.token:  # all sequences have the same traits
+            return False
+        return any(
+            traits_of(failure.token) >= traits_of(token)
+            for token, entries in self._exact.items()
+            if any(entry.excuses(failure) and not entry.may_pass for entry in entries)  # a flaky one says nothing
+        )
 
     def false_alarms_for(self, result: Result) -> list[Entry]:
         """The entries of its token that list what is no longer taken for a fault."""
-        if not (exact := self._exact.get(result.token)):
+        if not (self._identity and (exact := self._exact.get(result.token))):
             return []
         if result.status is Status.UNSUPPORTED:
             return exact if was_withdrawn(result.token, self._identity.name, self._identity.contract) else []
@@ -58,7 +77,7 @@ class KnownFailures:
         as_it_was = replace(result, status=Status.FAILED, failed_checks=(Check.GAPS_UNTOUCHED,))
         return [entry for entry in exact if entry.excuses(as_it_was)]
 
-    def blanket_patterns(self) -> Iterator[str]:
+    def _blanket_patterns(self) -> Iterator[str]:
         for entry in self._patterns:
             if entry.excuses_everything:
                 yield f"{entry.place}: the known-failure pattern '{entry.subject}' excuses everything"

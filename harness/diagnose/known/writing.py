@@ -10,7 +10,7 @@ from pathlib import Path
 from harness.backends.identity import Identity
 from harness.diagnose.known.entry import Entry
 from harness.diagnose.known.judging import KnownFailures
-from harness.diagnose.known.parsing import FORMAT, HEADING, read_known_file
+from harness.diagnose.known.parsing import FORMAT, HEADING, KnownFile, read_known_file
 from harness.output_files import write_whole
 from harness.results.order_finding import OrderFinding, Verdict
 from harness.results.result import Result, Status
@@ -20,12 +20,12 @@ _REASON_CHARACTERS = 100
 
 
 def update_known_failures(
-    path: Path, results: Sequence[Result], findings: Iterable[OrderFinding], identity: Identity
+    path: Path, results: Sequence[Result], findings: Iterable[OrderFinding], identity: Identity, with_builtin: bool
 ) -> None:
     """`results` are as they were before any known failures judged them.
 
     Of an existing file only the lines of fixed cases and of false alarms go. All other bytes stay, and new lines
-    are saved as it was.
+    are saved as it was. With `with_builtin`, a failure that a known bug explains gets no line.
     """
     entries = read_known_file(str(path)).entries if path.is_file() else []
     saved = SavedText.read(path) if path.is_file() else SavedText()
@@ -36,7 +36,8 @@ def update_known_failures(
         always_passed = entry.subject in passed and entry.subject not in failures
         return always_passed and entry.applies_to(identity) and not entry.may_pass
 
-    known, verdicts = KnownFailures(entries, identity), {finding.victim: finding.verdict for finding in findings}
+    known = KnownFailures([KnownFile(entries, [])], with_builtin, identity)
+    verdicts = {finding.victim: finding.verdict for finding in findings}
     new = []
     for token, result in sorted(failures.items()):
         listing = known.listing_for(result)

@@ -6,8 +6,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from msgspec import to_builtins
+from msgspec.structs import replace
 
 from harness.checks.limits import COHERENT_VARIANTS, LIMITS
+from harness.checks.shape import kind_of_shape
+from harness.diagnose.clusters.finding import Cluster
 from harness.printable import printable, printable_lines
 from harness.report import wording
 from harness.report.commands import Commands, quoted, stored_command
@@ -21,8 +24,10 @@ _ABSENT = Status("absent")  # of a case that only the old report has
 
 def page_data(report: Report, comparison: Comparison | None) -> dict[str, Any]:
     changes = [(kind, each) for kind, own in comparison.changes.items() for each in own] if comparison else []
-    cases = [*report.cases, *(Result("", change.token, _ABSENT) for _, change in changes if not change.new)]
-    changed = {change.token: (kind, printable(str(change))) for kind, change in changes}
+    absent = {change.token: Result("", change.token, _ABSENT) for _, change in changes if not change.new}
+    cases = [*report.cases, *absent.values()]
+    # By identity: of a token that a run lists twice, one result is the change.
+    changed = {id(change.new or absent[change.token]): (kind, printable(str(change))) for kind, change in changes}
     head = {
         "verdict": wording.verdict(report.outcome),
         "exitCode": int(report.outcome),
@@ -37,7 +42,9 @@ def page_data(report: Report, comparison: Comparison | None) -> dict[str, Any]:
         "command": _command_parts(Commands.of(report)),
         "limits": _limits(report),
         "coherentVariants": COHERENT_VARIANTS,
-        "clusters": to_builtins(report.clusters),
+        "caseCount": len(report.cases),
+        "untested": wording.reasons_untested(report).most_common(),
+        "hasLabels": report.has_labels,
         "properties": to_builtins(report.properties),
         "findings": [
             to_builtins(each) | {"facts": wording.finding_facts(each), "command": stored_command(each)}
@@ -46,6 +53,7 @@ def page_data(report: Report, comparison: Comparison | None) -> dict[str, Any]:
         "comparison": comparison and _comparison(comparison),
     }
     return _all_printable(head) | {  # type: ignore[no-any-return]
+        "clusters": _clusters(report.clusters, report),
         "shrunk": _columns([report.shrunk] if report.shrunk else [], report, {}),
         "cases": _columns(cases, report, changed),
     }
@@ -58,19 +66,36 @@ def _command_parts(commands: Commands) -> dict[str, str]:
     return {"start": "fftcheck case", "end": quoted(commands.arguments), "baseline": quoted(commands.baseline)}
 
 
-def _columns(cases: Sequence[Result], report: Report, changed: dict[str, tuple]) -> dict[str, list]:
+def _columns(cases: Sequence[Result], report: Report, changed: dict[int, tuple]) -> dict[str, list]:
     """By column, since like values side by side compress best."""
     passes_if = report.fuzz.passes_if if report.fuzz else {}
-    texts = {"token": "token", "status": "status", "suite": "suite", "worker": "worker", "shape": "error_shape"}
+    texts = {"token": "token", "status": "status", "suite": "suite", "worker": "worker", "shapeInFull": "error_shape"}
     return {
         **{key: [printable(getattr(case, name) or "") for case in cases] for key, name in texts.items()},
-        **{name: [_rounded(getattr(case, name)) for case in cases] for name in ("l2", "linf", "c", "seconds")},
-        "message": ["\n".join([printable_lines(case.message), *kernel_lines(case)]) for case in cases],
+        **{name: [_rounded(getattr(case, name)) for case in cases] for name in ("l2", "linf", "c", "d", "seconds")},
+        "shape": [printable(kind_of_shape(case.error_shape)) if case.error_shape else "" for case in cases],
+        "hasCrashed": [case.status in (Status.CRASHED, Status.TIMEOUT) or bool(case.signal) for case in cases],
+        "cluster": [case.cluster for case in cases],
+        "message": list(map(_message, cases)),
         "checks": [list(map(printable, case.failed_checks)) for case in cases],
         "map": [case.error_map and vars(case.error_map) for case in cases],
         "passesIf": [printable(", or if ".join(case.passes_if or passes_if.get(case.token, ()))) for case in cases],
-        "change": [changed.get(case.token) for case in cases],
+        "change": [changed.get(id(case)) for case in cases],
     }
+
+
+def _clusters(clusters: Sequence[Cluster], report: Report) -> list[dict[str, Any]]:
+    return [
+        _all_printable(to_builtins(replace(each, smallest=None)))
+        | {"smallest": _columns([each.smallest] if each.smallest else [], report, {})}
+        for each in clusters
+    ]
+
+
+def _message(case: Result) -> str:
+    if case.status.is_untested:  # as "untested" has it, so that a reason finds its cases
+        return printable(wording.reason_untested(case))
+    return "\n".join([printable_lines(case.message), *kernel_lines(case)])
 
 
 def _rounded(value: float | None) -> float | None:
@@ -82,6 +107,7 @@ def _limits(report: Report) -> list[dict[str, Any]]:
         {
             "precision": precision,
             "c": report.limits.get(precision, usual).c,
+            "d": report.limits.get(precision, usual).d,
             "u": precision.unit_roundoff,
             "isReplaced": f"--{precision}_epsilon" in (report.arguments or ()),
         }
@@ -109,11 +135,16 @@ def _facts(report: Report) -> Iterator[tuple[str, str]]:
 
 def _comparison(comparison: Comparison) -> dict[str, Any]:
     return {
-        "old": wording.title(comparison.old),
+        "oldTitle": comparison.old_title,
+        "newTitle": comparison.new_title,
         "shared": comparison.shared,
         "stillFailing": comparison.still_failing,
         "kinds": [
-            {"kind": kind, "count": len(changes), "clusters": to_builtins(comparison.clusters.get(kind, []))}
+            {
+                "kind": kind,
+                "count": len(changes),
+                "clusters": _clusters(comparison.clusters.get(kind, []), comparison.new),
+            }
             for kind, changes in comparison.changes.items()
         ],
     }

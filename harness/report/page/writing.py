@@ -18,7 +18,17 @@ from harness.report.model import Report
 from harness.report.page.data import page_data
 
 _ASSETS = Path(__file__).with_name("assets")
-_SCRIPTS = ("elements.js", "cases.js", "evidence.js", "plot.js", "table.js", "sections.js", "main.js")
+_SCRIPTS = (
+    "elements.js",
+    "view.js",
+    "cases.js",
+    "evidence.js",
+    "drawing.js",
+    "plot.js",
+    "table.js",
+    "sections.js",
+    "main.js",
+)
 
 
 def write_page(path: Path, report: Report, comparison: Comparison | None = None) -> None:

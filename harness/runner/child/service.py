@@ -12,8 +12,9 @@ from functools import lru_cache
 from harness.backends.kernel_compiler import device_kernels
 from harness.backends.library_files import mapped_files
 from harness.backends.loaded_code import CodeWatch, changed_files
+from harness.backends.plug_ins import is_plug_in
 from harness.backends.protocol import LibraryError, library_call
-from harness.backends.registry import is_plug_in, start_backend
+from harness.backends.registry import start_backend
 from harness.cases.tokens import read_valid_case
 from harness.emulator.runtime import claim_runtime_names
 from harness.errors import UsageError

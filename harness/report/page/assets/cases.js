@@ -1,6 +1,6 @@
 // The embedded report, and what a token says about its case.
 
-const PROBLEM = /^((?:complex|real)_(?:forward|inverse))_len_([0-9_]+)_(half|single|double)_/;
+const PROBLEM = /^(\w+?)_len_([0-9_]+)_([a-z0-9]+)_[io]p_/;
 
 async function unpack(base64) {
   const binary = atob(base64);
@@ -14,20 +14,29 @@ function casesOf(columns) {
   return columns.token.map((token, at) => {
     const last = token.slice(token.lastIndexOf("+") + 1); // of a scenario, the case that the others lead up to
     const [, kind = "", lengths, precision = ""] = (!report.isForeign && PROBLEM.exec(last)) || [];
+    const status = columns.status[at];
     return {
+      at,
       token,
       kind,
       precision,
       size: lengths ? lengths.split("_").reduce((product, length) => product * length, 1) : null,
       isCoherent: report.coherentVariants.some(([key, value]) => `${last}_`.includes(`_${key}_${value}_`)),
-      status: columns.status[at],
-      fails: failing.has(columns.status[at]),
+      status,
+      fails: failing.has(status),
+      isWrong: ["failed", "crashed", "timeout", "xfailed"].includes(status),
+      hasCrashed: columns.hasCrashed[at],
+      isUntested: status === "unsupported" || status === "skipped",
+      isAbsent: status === "absent", // only the old run of a comparison has it
+      cluster: columns.cluster[at],
       suite: columns.suite[at],
       worker: columns.worker[at],
       shape: columns.shape[at],
+      shapeInFull: columns.shapeInFull[at],
       l2: columns.l2[at],
       linf: columns.linf[at],
       c: columns.c[at],
+      d: columns.d[at],
       seconds: columns.seconds[at],
       message: columns.message[at],
       checks: columns.checks[at],

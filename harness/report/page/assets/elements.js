@@ -32,11 +32,12 @@ async function copy(text) {
     return true;
   } catch {
     // A page served over plain HTTP has no clipboard API.
-    const area = withProperties(make("textarea"), { value: text });
+    const [area, focused] = [withProperties(make("textarea"), { value: text }), document.activeElement];
     document.body.append(area);
     area.select();
     const copied = document.execCommand("copy");
     area.remove();
+    focused.focus();
     return copied;
   }
 }
@@ -60,12 +61,14 @@ const commandLine = (command) =>
 function inPortions(items, render, portion = 8) {
   const list = make("div");
   let shown = 0;
-  const more = button("", "", () => extend());
+  const more = button("", "", () => withProperties(extend(), { tabIndex: -1 }).focus());
   const footer = make("p", more);
   function extend() {
-    list.append(...items.slice(shown, (shown += shown ? 100 : portion)).map(render));
+    const added = items.slice(shown, (shown += shown ? 100 : portion)).map(render);
+    list.append(...added);
     more.textContent = `Show more (${grouped(items.length - shown)} left)`;
     footer.hidden = shown >= items.length;
+    return added[0];
   }
   extend();
   return [list, footer];

@@ -17,7 +17,9 @@ function evidence(each) {
       make(
         "p",
         "Shape of the error: ",
-        button(".link", make("b", each.shape), () => show({ shape: each.shape })),
+        make("b", each.shapeInFull),
+        " ",
+        button(".like", `All with the shape “${each.shape}”`, () => show({ shape: each.shape })),
       ),
     each.passesIf && make("p", `It passes if ${each.passesIf}.`),
     make("p.muted", numbers.filter(Boolean).join(" · ")),

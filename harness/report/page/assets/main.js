@@ -6,11 +6,13 @@ addEventListener("error", (event) => (waiting.textContent = `This browser cannot
 
 const report = await unpack(document.getElementById("data").textContent);
 const cases = casesOf(report.cases);
+const view = new View();
 const table = new CaseTable();
 
+// From anywhere on the page: list these cases, and go there.
 function show(filter) {
   table.select(filter);
-  table.element.scrollIntoView();
+  table.goThere();
 }
 
 const parts = [
@@ -19,8 +21,11 @@ const parts = [
   shrunkSection(),
   findingSection(),
   clusterSection(),
+  untestedSection(),
   plotSection(),
   propertySection(),
   cases.length > 0 && table.element,
 ];
 document.querySelector("main").replaceChildren(...parts.filter(Boolean));
+view.read();
+if (table.isNarrowed) table.goThere();

@@ -41,44 +41,56 @@ function tile(tone, count, label, filter) {
 
 function comparisonSection() {
   if (!report.comparison) return null;
-  const { old, shared, stillFailing, kinds } = report.comparison;
+  const { oldTitle, newTitle, shared, stillFailing, kinds } = report.comparison;
   return section(
     "changes",
-    `Against ${old}`,
+    "What has changed",
     `Both runs executed ${plural(shared, "case")}, and ${grouped(stillFailing)} failed in both.`,
+    make("dl", make("dt", "Old"), make("dd", oldTitle), make("dt", "New"), make("dd", newTitle)),
     make(
       "div.row",
       kinds.map(({ kind, count }) => tile(CHANGE_TONES[kind], count, kind, { change: kind })),
     ),
-    kinds.map(({ kind, clusters }) => clusters.map((cluster) => clusterCard(cluster, CHANGE_TONES[kind], kind))),
+    kinds.map(({ kind, clusters }) => clusters.map((cluster) => clusterCard(cluster, CHANGE_TONES[kind], kind, null))),
   );
 }
 
-function clusterCard({ description, count, out_of: outOf, example }, tone, label) {
+// `number` is the one that its cases carry, if they carry one.
+function clusterCard({ description, count, out_of: outOf, example, known, smallest }, tone, label, number) {
   const heading = make(
     `h3.${tone}`,
     make("strong", `${grouped(count)} of ${grouped(outOf)}`),
-    ` with ${description} `,
+    known ? ` ${known.title} ` : ` with ${description} `,
     label && make("span.tag", label),
   );
-  const each = caseNamed(example);
-  const smallest = button(".link", make("code", example), () => show({ token: example }));
-  const body = each ? evidence(each) : commandLine(commandFor({ token: example }));
-  return make("article.card", heading, make("p.muted", "The smallest: ", smallest), body);
+  const [inRun, shrunk] = [caseNamed(example), casesOf(smallest)[0]];
+  const token = make("code", (shrunk ?? inRun)?.token ?? example);
+  return make(
+    "article.card",
+    heading,
+    known && make("p.muted", `Known as ${known.id}, with ${description}. `, known.url && make("code", known.url)),
+    make("p.muted", "The smallest: ", inRun && !shrunk ? button(".link", token, () => show({ case: inRun.at })) : token),
+    (shrunk ?? inRun) ? evidence(shrunk ?? inRun) : commandLine(commandFor({ token: example })),
+    number !== null && make("p", button(".members", `List its ${plural(count, "case")}`, () => show({ cluster: number }))),
+  );
 }
 
 function clusterSection() {
   if (!report.clusters.length) return null;
-  const only = cases.length === 1 && cases[0];
+  const only = cases.length === 1 && !report.clusters[0].known && cases[0];
   if (only) return section("clusters", "The failure", "", make("article.card", evidence(only)));
-  const hint = "Each group has the simplest description that sets its failures apart from the cases that passed.";
-  const cards = inPortions(report.clusters, (cluster) => clusterCard(cluster, "bad"));
+  const hint = "Each is likely one bug. A new one has the simplest description that sets it apart from the passes.";
+  const cards = inPortions([...report.clusters.entries()], ([number, cluster]) =>
+    report.hasLabels
+      ? clusterCard(cluster, cluster.known ? "warn" : "bad", cluster.known ? "known" : "new", number)
+      : clusterCard(cluster, "bad", "", null),
+  );
   if (!report.comparison) return section("clusters", "What the failures share", hint, cards);
   return section(
     "clusters",
     "All failures, old and new",
     hint,
-    make("details", make("summary", "Show the groups"), cards),
+    make("details", make("summary", "Show the clusters"), cards),
   );
 }
 
@@ -87,21 +99,20 @@ function shrunkSection() {
   return cards.length > 0 && section("shrunk", "The smallest case that fails the same way", "", cards);
 }
 
+// That a failure fails alone too is the usual case, and no finding.
 function findingSection() {
-  if (!report.findings.length) return null;
-  const alone = report.findings.filter((finding) => finding.verdict === "fails alone");
-  const others = report.findings.filter((finding) => finding.verdict !== "fails alone");
-  const summary = make(
-    "summary",
-    `${plural(alone.length, "failure")} came again in a fresh process, whatever the order`,
-  );
-  return section(
-    "order",
-    "Order findings",
-    "",
-    inPortions(others, findingCard),
-    alone.length > 0 && make("details", summary, inPortions(alone, findingCard)),
-  );
+  const telling = report.findings.filter((finding) => finding.verdict !== "fails alone");
+  const hint =
+    "These failed in the run, but not reliably alone." +
+    (telling.some((finding) => finding.polluters.length) ? " A victim fails only after its polluters have run." : "");
+  return telling.length > 0 && section("order", "Order findings", hint, inPortions(telling, findingCard));
+}
+
+function untestedSection() {
+  const line = ([reason, count]) =>
+    make("p", button(".link", [make("b", plural(count, "case")), `: ${reason}`], () => show({ reason })));
+  const hint = "The library does not offer these, or they did not fit. They neither pass nor fail.";
+  return report.untested.length > 0 && section("untested", "Not tested", hint, make("div.card", inPortions(report.untested, line)));
 }
 
 function findingCard({ verdict, victim, polluters, symptom, facts, command }) {
@@ -112,7 +123,7 @@ function findingCard({ verdict, victim, polluters, symptom, facts, command }) {
     make(
       "dl",
       polluters.map((polluter) => named("Polluter", polluter)),
-      named("Victim", victim),
+      named(polluters.length ? "Victim" : "Case", victim),
     ),
     symptom && make("pre", symptom),
     make("p", facts),

@@ -1,4 +1,4 @@
-// The table of cases. Only one page of it is ever in the document.
+// The table of cases. It shows what the view says, and only one page of it is ever in the document.
 
 const PAGE_SIZE = 50;
 const FACETS = {
@@ -10,52 +10,53 @@ const FACETS = {
   kind: "kind",
   suite: "suite",
 };
+// These have no menu. A button says that one is in force, and takes it away.
+const OTHER_FILTERS = {
+  case: () => "One case",
+  cluster: () => "One cluster",
+  reason: () => "One reason",
+  sizes: (text) => rangeIn(text) && describeSizes(rangeIn(text)),
+};
+const FILTERS = ["text", ...Object.keys(FACETS), ...Object.keys(OTHER_FILTERS)];
 const COLUMNS = { status: "Status", token: "Case", suite: "Suite", checks: "Failed checks", size: "N", l2: "L2 error" };
 const MOST_CHOICES = 500;
 
 class CaseTable {
-  filter = {}; // facets, and `text`, `token` and `sizes`
-  order = null; // failures first, and the smallest of them first
+  #shown = {}; // what each stage was last worked out for, since 200,000 cases take a while
 
   constructor() {
     this.search = withProperties(make("input"), {
       type: "search",
       placeholder: "Words in a token or message; -word leaves out",
       ariaLabel: "Filter by text",
-      oninput: () => this.narrow({ text: this.search.value }),
+      oninput: () => this.narrow({ text: this.search.value }, { replaces: Boolean(view.values.text) }),
     });
     this.menus = new Map(Object.keys(FACETS).map((facet) => [facet, this.menu(facet)]));
-    this.headings = new Map(
-      Object.entries(COLUMNS)
-        .filter(([key]) => !report.isForeign || key === "status" || key === "token")
-        .map(([key, label]) => [
-          key,
-          make(
-            `th.${key}`,
-            button(".link", label, () => this.sortBy(key)),
-          ),
-        ]),
-    );
+    const clear = button("", "Clear", () => this.select({}));
+    const filters = withProperties(make("div.row", this.search, [...this.menus.values()], clear), { id: "filters" });
+
+    this.previous = button("", "Previous", () => this.turnTo(this.page - 1));
+    this.next = button("", "Next", () => this.turnTo(this.page + 1));
+    this.chips = make("span.row");
+    this.tally = withProperties(make("span.muted"), { id: "tally", role: "status", tabIndex: -1 });
+    const copyAll = copyButton(() => this.matching.map((each) => `${each.token}\n`).join(""), "Copy these tokens");
+    const pager = make("div.row", this.previous, this.next, copyAll, this.chips, this.tally);
+
+    const keys = Object.keys(COLUMNS).filter((key) => !report.isForeign || key === "status" || key === "token");
+    this.headings = new Map(keys.map((key) => [key, this.heading(key)]));
     this.body = make("tbody");
-    this.pager = make("div.row");
-    const filters = make(
-      "div.row",
-      this.search,
-      [...this.menus.values()],
-      button("", "Clear", () => this.select({})),
-    );
     const table = make("table", make("thead", make("tr", [...this.headings.values()], make("th.copy"))), this.body);
+
     const hint = "Click a case for its evidence, or a status, suite or check to filter by it.";
-    filters.id = "filters";
-    this.element = section("cases", "Cases", hint, filters, this.pager, make("div.card.scroller", table));
-    this.sortBy(null);
+    this.element = section("cases", "Cases", hint, filters, pager, make("div.card.scroller", table));
+    view.onChange((values) => this.update(values));
   }
 
   menu(facet) {
     const counts = new Map();
     for (const each of cases) {
       for (const value of facet === "checks" ? each.checks : [each[facet]]) {
-        if (value) counts.set(value, (counts.get(value) ?? 0) + 1);
+        if (value && (facet === "change" || !each.isAbsent)) counts.set(value, (counts.get(value) ?? 0) + 1);
       }
     }
     const choices = [...counts].sort((a, b) => b[1] - a[1]).slice(0, MOST_CHOICES);
@@ -67,61 +68,100 @@ class CaseTable {
     });
   }
 
-  sortBy(key) {
-    const sign = this.order?.key === key ? -this.order.sign : key === "l2" ? -1 : 1;
+  heading(key) {
+    const [first, second] = key === "l2" ? [`-${key}`, key] : [key, `-${key}`];
+    const sort = () => view.change({ sort: view.values.sort === first ? second : first, page: "" });
+    return make(`th.${key}`, button(".link", COLUMNS[key], sort));
+  }
+
+  // What the reader does
+
+  narrow(more, options) {
+    view.change({ page: "", open: "", ...more }, options);
+  }
+
+  select(filter) {
+    this.narrow({ ...Object.fromEntries(FILTERS.map((name) => [name, ""])), ...filter });
+  }
+
+  turnTo(page) {
+    if (0 <= page && page * PAGE_SIZE < this.matching.length) view.change({ page: page ? page + 1 : "" });
+  }
+
+  get isNarrowed() {
+    return [...FILTERS, "open", "page"].some((name) => view.values[name]);
+  }
+
+  goThere() {
+    const opened = this.body.querySelector(".token[aria-expanded=true]");
+    this.element.scrollIntoView();
+    (opened ?? this.tally).focus();
+  }
+
+  // What follows from the view
+
+  update(values) {
+    const hadFocus = this.element.contains(document.activeElement);
+    const filters = JSON.stringify([values.sort, ...FILTERS.map((name) => values[name])]);
+    if (this.#shown.sort !== (values.sort ?? "")) this.sort(values.sort ?? "");
+    if (this.#shown.filters !== filters) this.filter(values);
+    if (this.#shown.filters !== filters || this.#shown.page !== values.page) this.fill(values.page);
+    this.#shown = { sort: values.sort ?? "", filters, page: values.page };
+
+    const opened = values.open ?? (this.matching.length === 1 ? String(this.matching[0].at) : "");
+    for (const row of this.rows) row.setOpen(String(row.at) === opened);
+    if (hadFocus && !this.element.contains(document.activeElement)) this.tally.focus(); // its row is gone
+  }
+
+  // Without a key, failures come first, and the smallest of them first.
+  sort(signedKey) {
+    const [key, sign] = signedKey.startsWith("-") ? [signedKey.slice(1), -1] : [signedKey, 1];
     const rank = (each) => (each.change === "new failure" ? 0 : each.fails ? 1 + (each.status === "not_run") : 3);
-    const compare = key
+    const compare = this.headings.has(key)
       ? (a, b) => sign * ((a[key] ?? -1) > (b[key] ?? -1) ? 1 : (a[key] ?? -1) < (b[key] ?? -1) ? -1 : 0)
       : (a, b) => rank(a) - rank(b) || (a.fails ? a.size - b.size : 0);
-    this.order = { key, sign };
     this.sorted = [...cases].sort(compare);
     for (const [own, heading] of this.headings) {
       heading.ariaSort = own !== key ? null : sign > 0 ? "ascending" : "descending";
     }
-    this.select(this.filter);
   }
 
-  narrow(more) {
-    this.select({ ...this.filter, ...more });
-  }
+  filter(values) {
+    if (this.search.value !== (values.text ?? "")) this.search.value = values.text ?? "";
+    for (const [facet, menu] of this.menus) menu.value = values[facet] ?? "";
+    const chips = Object.entries(OTHER_FILTERS).map(([name, label]) => {
+      const text = values[name] && label(values[name]);
+      return text && button("", `${text} ×`, () => this.narrow({ [name]: "" }));
+    });
+    this.chips.replaceChildren(...chips.filter(Boolean));
 
-  select(filter) {
-    this.filter = filter;
-    if (this.search.value !== (filter.text ?? "")) this.search.value = filter.text ?? "";
-    for (const [facet, menu] of this.menus) menu.value = filter[facet] ?? "";
-    const tests = testsOf(filter);
+    const tests = testsOf(values);
     this.matching = this.sorted.filter((each) => tests.every((holds) => holds(each)));
-    this.turnTo(0);
   }
 
-  turnTo(page) {
-    const { matching, filter } = this;
-    const shown = matching.slice(page * PAGE_SIZE, (page + 1) * PAGE_SIZE);
-    const end = page * PAGE_SIZE + shown.length;
-    this.body.replaceChildren(...shown.map((each) => this.row(each)));
-    if (matching.length === 1) this.body.firstChild.click();
-    const range = matching.length > PAGE_SIZE ? `; showing ${grouped(page * PAGE_SIZE + 1)} to ${grouped(end)}` : "";
-    const tally = `${grouped(matching.length)} of ${plural(cases.length, "case")}${range}`;
-    const controls = [
-      withProperties(
-        button("", "Previous", () => this.turnTo(page - 1)),
-        { disabled: !page },
-      ),
-      withProperties(
-        button("", "Next", () => this.turnTo(page + 1)),
-        { disabled: end >= matching.length },
-      ),
-      copyButton(() => matching.map((each) => `${each.token}\n`).join(""), "Copy these tokens"),
-      filter.sizes && button("", `${describeSizes(filter.sizes)} ×`, () => this.narrow({ sizes: null })),
-      filter.token && button("", "One case ×", () => this.narrow({ token: "" })),
-      withProperties(make("span.muted", tally), { id: "tally", role: "status" }),
+  fill(pageText) {
+    const { matching } = this;
+    const last = Math.max(0, Math.ceil(matching.length / PAGE_SIZE) - 1);
+    this.page = Math.min(last, Math.max(0, (parseInt(pageText) || 1) - 1));
+    const start = this.page * PAGE_SIZE;
+    this.rows = matching.slice(start, start + PAGE_SIZE).map((each) => this.row(each));
+    this.body.replaceChildren(...this.rows.map((row) => row.element));
+
+    // A button that is `disabled` would lose the focus.
+    this.previous.ariaDisabled = String(this.page === 0);
+    this.next.ariaDisabled = String(this.page === last);
+    const absent = matching.filter((each) => each.isAbsent).length;
+    const parts = [
+      `${grouped(matching.length - absent)} of ${plural(report.caseCount, "case")}`,
+      absent && `${grouped(absent)} that only the old run has`,
+      last && `showing ${grouped(start + 1)} to ${grouped(start + this.rows.length)}`,
     ];
-    this.pager.replaceChildren(...controls.filter(Boolean));
+    this.tally.textContent = parts.filter(Boolean).join("; ");
   }
 
   row(each) {
     const facet = (classes, name, value) => value && button(classes, value, () => this.narrow({ [name]: value }));
-    const token = withProperties(make("button.link.token", each.token), { title: each.token, ariaExpanded: "false" });
+    const token = make("button.link.token", each.token);
     const cells = {
       status: facet(`.tag.${toneOf(each.status)}`, "status", each.status),
       token: [token, each.change && make("div", facet(`.tag.${CHANGE_TONES[each.change]}`, "change", each.change))],
@@ -130,39 +170,37 @@ class CaseTable {
       size: each.size && grouped(each.size),
       l2: scientific(each.l2),
     };
-    const shown = [...this.headings.keys()].map((key) => make("td", cells[key]));
-    const row = make(
-      "tr.case",
-      shown,
-      make(
-        "td",
-        copyButton(() => commandFor(each)),
-      ),
-    );
+    const shown = [...this.headings.keys()].map((key) => make(`td.of-${key}`, cells[key]));
+    const element = make("tr.case", shown, make("td", copyButton(() => commandFor(each))));
+
     let detail = null;
-    row.addEventListener("click", () => {
-      detail?.remove();
-      detail = detail
-        ? null
-        : make("tr.detail", withProperties(make("td", evidence(each)), { colSpan: shown.length + 1 }));
-      if (detail) row.after(detail);
-      token.ariaExpanded = String(Boolean(detail));
-    });
-    return row;
+    element.addEventListener("click", () => view.change({ open: detail ? "none" : each.at }));
+    function setOpen(isOpen) {
+      if (isOpen && !detail) {
+        detail = make("tr.detail", withProperties(make("td", evidence(each)), { colSpan: shown.length + 1 }));
+        element.after(detail);
+      } else if (!isOpen) {
+        detail?.remove();
+        detail = null;
+      }
+      token.ariaExpanded = String(isOpen);
+    }
+    return { at: each.at, element, setOpen };
   }
 }
 
-function testsOf({ text = "", sizes, checks, ...exact }) {
-  const tests = Object.entries(exact)
-    .filter(([, value]) => value)
-    .map(
-      ([key, value]) =>
-        (each) =>
-          each[key] === value,
-    );
-  if (checks) tests.push((each) => each.checks.includes(checks));
+function testsOf(values) {
+  const exact = { ...values, at: values.case, message: values.reason };
+  const tests = ["at", "cluster", "message", ...Object.keys(FACETS)]
+    .filter((key) => exact[key] && key !== "checks")
+    .map((key) => (each) => String(each[key]) === exact[key]);
+  if (!values.change && !values.case) tests.push((each) => !each.isAbsent);
+  if (values.checks) tests.push((each) => each.checks.includes(values.checks));
+  if (values.reason) tests.push((each) => each.isUntested);
+
+  const sizes = rangeIn(values.sizes);
   if (sizes) tests.push((each) => sizes[0] <= each.size && each.size <= sizes[1]);
-  for (const word of text.split(/\s+/).filter((each) => each && each !== "-")) {
+  for (const word of (values.text ?? "").split(/\s+/).filter((each) => each && each !== "-")) {
     const isWanted = !word.startsWith("-");
     const pattern = new RegExp(word.slice(isWanted ? 0 : 1).replace(/[^\w]/g, "\\$&"), "i");
     const mentions = (each) => [each.token, each.message, each.suite, each.status].some((part) => pattern.test(part));

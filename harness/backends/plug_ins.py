@@ -1,0 +1,66 @@
+"""Finds the class that `module:Class` or `./file.py:Class` names."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from harness.errors import UsageError, did_you_mean
+
+
+def is_plug_in(name: str) -> bool:
+    return ":" in name
+
+
+def with_absolute_path(name: str) -> str:
+    """So that a printed command works from any folder."""
+    place, _, class_name = name.rpartition(":")
+    return f"{Path(place).expanduser().absolute()}:{class_name}" if _is_file(place) else name
+
+
+def import_class(reference: str) -> Any:
+    place, _, class_name = reference.rpartition(":")
+    module = _import_file(Path(place)) if _is_file(place) else _import_module(place)
+    if not hasattr(module, class_name):
+        raise UsageError(f"module {place} has no '{class_name}'{did_you_mean(class_name, dir(module))}")
+    return getattr(module, class_name)
+
+
+def _is_file(place: str) -> bool:
+    """Without a slash, `package.py` may be a module in a package."""
+    return "/" in place or (place.endswith(".py") and Path(place).is_file())
+
+
+def _import_module(name: str) -> ModuleType:
+    _look_in(Path.cwd())
+    try:
+        return importlib.import_module(name)
+    except (ImportError, TypeError, ValueError) as error:
+        raise UsageError(
+            f"cannot import '{name}': {error}. A plug-in is looked for on PYTHONPATH and in the working folder; "
+            "for a file, give ./FILE.py:Class"
+        ) from None
+
+
+def _import_file(path: Path) -> ModuleType:
+    name = f"fftcheck_plug_in_{path.stem}"  # its own name may be a library's, such as numpy.py
+    spec = importlib.util.spec_from_file_location(name, path)
+    if not (path.is_file() and spec and spec.loader):
+        raise UsageError(f"the plug-in {path} is no Python file" if path.exists() else f"{path} does not exist")
+
+    _look_in(path.parent)  # for the modules beside it
+    sys.modules[name] = module = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except (ImportError, SyntaxError) as error:
+        raise UsageError(f"cannot import {path}: {error}") from None
+    return module
+
+
+def _look_in(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))

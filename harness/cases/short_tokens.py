@@ -1,0 +1,38 @@
+"""Tokens without the parts that are their defaults, for people to read. Each reads back to the same case."""
+
+from __future__ import annotations
+
+import re
+
+from harness.cases.scenario import JOINER
+from harness.cases.tokens import TokenError, read_valid_case
+
+# Not within a path, a node id or a pattern, where only the full form would be found.
+_TOKEN_IN_TEXT = re.compile(r"(?<![^\s'(])[a-z0-9_]+_len_[0-9][\w+.-]*\w(?![^\s',.:;)])", re.ASCII)
+
+
+def with_short_tokens(text: str) -> str:
+    return _TOKEN_IN_TEXT.sub(lambda found: short_token(found[0]), text)
+
+
+def short_token(token: str) -> str:
+    """Anything but a token in full is left as it is."""
+    return JOINER.join(map(_short_case, token.split(JOINER)))
+
+
+def _short_case(token: str) -> str:
+    if not (case := _full_form(token) == token and read_valid_case(token)):
+        return token
+    parts = [f"_{side}{word}" for side, layout in (("i", case.input), ("o", case.output)) for word in layout.words]
+    short = token
+    for part in parts:
+        if _full_form(shorter := short.replace(part, "", 1)) == token:
+            short = shorter
+    return short
+
+
+def _full_form(token: str) -> str | None:
+    try:
+        return read_valid_case(token).token
+    except TokenError:
+        return None

@@ -1,0 +1,1 @@
+"""One bug, one cluster: failures grouped by how they fail, and by what tells them from the passes."""

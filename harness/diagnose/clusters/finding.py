@@ -1,0 +1,118 @@
+"""From a run's results to its clusters."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from harness.backends.identity import Identity
+from harness.cases.tokens import read_scenario
+from harness.diagnose.clusters.describing import Describer
+from harness.diagnose.clusters.grouping import group
+from harness.diagnose.clusters.symptoms import symptom_of
+from harness.diagnose.conditions.condition import Condition
+from harness.diagnose.conditions.measures import Measures, measures_of_result, measures_of_token
+from harness.diagnose.known.bug import KnownBug
+from harness.diagnose.known.shipped import known_bug_of
+from harness.records import Count
+from harness.results.result import Result, Status
+
+NO_CONDITION = "nothing that sets them apart"
+_MOST_PASSES = 10_000  # beyond this, an even sample of them does as well
+
+
+class Known(Struct, frozen=True):
+    id: str
+    title: str
+    url: str | None = None
+
+
+class Cluster(Struct, frozen=True):
+    description: str  # a condition, or NO_CONDITION
+    count: Count
+    out_of: Count  # those, and the passes that fit the description
+    example: str  # the smallest that the run had
+    known: Known | None = None
+    smallest: Result | None = None  # what triage shrank the example to
+
+
+def find_clusters(bad: Sequence[str], good: Sequence[str]) -> list[Cluster]:
+    """For tokens that differ from others in some way that has no symptom, such as their bits."""
+    results = [Result("", token, Status.FAILED) for token in bad] + [Result("", token, Status.PASSED) for token in good]
+    return cluster_results(results, None, {})[0]
+
+
+def cluster_results(
+    results: Sequence[Result], identity: Identity | None, shrunk: Mapping[str, Result]
+) -> tuple[list[Cluster], list[Result]]:
+    """The clusters, new ones first, and the results again, each failure with the index of its cluster.
+
+    `shrunk` has what some of the failures were shrunk to, by their tokens.
+    """
+    failures = {at: measures_of_result(each) for at, each in enumerate(results) if each.status.blames_library}
+    if not failures:
+        return [], list(results)
+    passed = [each.token for each in results if each.status is Status.PASSED]
+    thinning = math.ceil(len(passed) / _MOST_PASSES) or 1
+    passes = list(map(measures_of_token, passed[::thinning]))
+
+    by_bug: dict[KnownBug | None, list[int]] = defaultdict(list)
+    for at in failures:
+        by_bug[known_bug_of(results[at], identity)].append(at)
+    new = by_bug.pop(None, [])
+    groups = _new_groups(new, results, failures, passes, thinning) if new else []
+    groups += [
+        _Group(own, bug.condition, sum(map(bug.condition.holds, passes)), bug) for bug, own in by_bug.items() if bug
+    ]
+    groups.sort(key=lambda each: (bool(each.bug), -len(each.members)))
+
+    clusters, numbered = [], list(results)
+    for number, each in enumerate(groups):
+        by_size = sorted(each.members, key=lambda at: (_size(failures[at]), results[at].token))
+        tokens = [results[at].token for at in by_size]
+        if each.bug and (own_example := read_scenario(each.bug.example).token) in tokens:
+            tokens.insert(0, tokens.pop(tokens.index(own_example)))  # it has been shrunk, and fails on its own
+        clusters.append(
+            Cluster(
+                description=str(each.condition) or NO_CONDITION,
+                count=len(tokens),
+                out_of=len(tokens) + thinning * each.passes,
+                example=tokens[0],
+                known=Known(each.bug.id, each.bug.title, each.bug.url) if each.bug else None,
+                smallest=next((shrunk[token] for token in tokens if token in shrunk), None),
+            )
+        )
+        for at in each.members:
+            numbered[at] = replace(results[at], cluster=number)
+    return clusters, numbered
+
+
+class _Group(Struct):
+    members: list[int]  # among the results
+    condition: Condition
+    passes: int  # of the sample, that fit it
+    bug: KnownBug | None = None
+
+
+def _new_groups(
+    new: list[int], results: Sequence[Result], failures: Mapping[int, Measures], passes: list[Measures], thinning: int
+) -> list[_Group]:
+    describer = Describer([failures[at] for at in new], passes, thinning)
+    return [
+        _Group(
+            [at for at, bit in zip(new, reversed(f"{each.failures:b}"), strict=False) if bit == "1"],
+            Condition((tuple(candidate.test for candidate in each.tests),)),
+            each.passes.bit_count(),
+        )
+        for each in group(describer, [symptom_of(results[at]) for at in new])
+    ]
+
+
+def _size(measures: Measures) -> tuple[int, ...]:
+    """One case comes before a scenario, whatever their lengths."""
+    steps, size, batch, rank = (int(measures.get(name, 0)) for name in ("steps", "N", "batch", "rank"))
+    return steps, size * batch, rank

@@ -1,0 +1,127 @@
+"""What a condition can ask about a case. docs/conditions.md gives each name's meaning."""
+
+from __future__ import annotations
+
+import math
+
+from harness.cases.calls import Call
+from harness.cases.case import Case, Layout
+from harness.cases.defaults import PACKED, make_layout
+from harness.cases.features import largest_prime_factor
+from harness.cases.layouts import Problem
+from harness.cases.scenario import JOINER
+from harness.cases.tokens import TokenError, read_scenario
+from harness.cases.variants import VARIANTS
+from harness.cases.words import ArrayType, Kind, Precision
+from harness.results.result import Result
+
+# A word, a number or a truth, by name. What means nothing for a case, such as the strides of bricks, is left out.
+Measures = dict[str, str | int | bool]
+
+SIDES = ("input", "output")
+_NONE = "none"
+_COUNTED_VARIANTS = {key: int(each.default or 0) for key, each in VARIANTS.items() if not each.values}
+_NAMED_VARIANTS = {key: each.default or _NONE for key, each in VARIANTS.items() if each.values}
+
+WORDS: dict[str, tuple[str, ...]] = {
+    "transform": ("complex", "real", "real to real"),
+    "direction": ("forward", "inverse"),
+    "kind": tuple(map(str, Kind)),
+    "precision": tuple(map(str, Precision)),
+    "placement": ("in place", "out of place"),
+    "scale": ("given", _NONE),
+    "callbacks": ("CB", "JITCB", _NONE),
+    "autoallocation": ("on", "off", _NONE),
+    **{key: tuple(dict.fromkeys((*VARIANTS[key].values, absent))) for key, absent in _NAMED_VARIANTS.items()},
+    "function": VARIANTS["call"].values,
+}
+NUMBERS = (
+    *("rank", "batch", "N", "first length", "last length", "shortest length", "largest prime factor"),
+    *(side + part for part in ("stride", "dist", "offset") for side in "io"),
+    *(f"{side} span" for side in SIDES),
+    *("steps", *_COUNTED_VARIANTS),
+)
+TRAITS = (
+    *("packed", "contiguous", "gapless", "permuted", "planar", "in bricks"),
+    *("padded between rows", "padded between entries", "batched inside", "oddly spaced"),
+)
+
+
+def measures_of_result(result: Result) -> Measures:
+    """In a scenario, of the step that went wrong."""
+    is_a_step = result.plan and JOINER in result.token and result.plan in result.token.replace("_then_close", "")
+    return measures_of_token(result.token, result.plan if is_a_step else None)
+
+
+def measures_of_token(token: str, step: str | None = None) -> Measures:
+    try:
+        cases = read_scenario(token).cases
+        case = read_scenario(step).cases[-1] if step else cases[-1]
+    except TokenError:  # from another tool's database, or a saved report
+        return {}
+    return measures_of(case, len(cases))
+
+
+def measures_of(case: Case, steps: int = 1) -> Measures:
+    kind, lengths = case.kind, case.lengths
+    found: Measures = {
+        "transform": "real" if kind.is_real else "real to real" if kind.is_real_to_real else "complex",
+        "direction": "forward" if kind.is_forward else "inverse",
+        "kind": str(kind),
+        "precision": str(case.precision),
+        "placement": "in place" if case.in_place else "out of place",
+        "scale": _NONE if case.scale == 1 else "given",
+        "callbacks": case.callbacks or _NONE,
+        "autoallocation": {True: "on", False: "off", None: _NONE}[case.auto_allocation],
+        "function": Call(case).function,
+        "rank": len(lengths),
+        "batch": case.batch,
+        "N": case.size,
+        "first length": lengths[0],
+        "last length": lengths[-1],
+        "shortest length": min(lengths),
+        "largest prime factor": max(map(largest_prime_factor, lengths)),
+        "steps": steps,
+        **_NAMED_VARIANTS,
+        **_COUNTED_VARIANTS,
+        **{key: int(value) if key in _COUNTED_VARIANTS else value for key, value in case.variants},
+    }
+    for side, layout in zip(SIDES, (case.input, case.output), strict=True):
+        found[f"{side} is in bricks"] = bool(layout.bricks)
+        found[f"{side} is planar"] = layout.array_type.is_planar
+        if not layout.bricks:
+            found |= _measures_of_side(case, side, layout)
+    return found
+
+
+def _measures_of_side(case: Case, side: str, layout: Layout) -> Measures:
+    """The step of an axis that has one element is never taken, so it counts for nothing."""
+    room = Problem(layout.array_type, case.lengths, case.batch, case.pads_real_rows).room
+    is_batched, distance, strides = case.batch > 1, layout.distance, layout.strides
+    taken = [stride for stride, extent in zip(strides, layout.shape, strict=True) if extent > 1]
+    outer = [stride for stride, extent in zip(strides[:-1], layout.shape, strict=False) if extent > 1]
+    usual = make_layout(PACKED, layout.array_type, case.lengths, case.batch, case.pads_real_rows)
+
+    # At batch 1 it should not matter, but a library may still branch on it.
+    has_own_distance = distance != max(map(int.__mul__, room if len(room) == 1 else layout.shape, strides))
+    is_gapless = layout.span <= case.batch * math.prod(layout.shape)
+    is_permuted = taken != sorted(taken, reverse=True)
+    is_batched_inside = is_batched and distance < max(taken, default=0)
+    is_real = layout.array_type is ArrayType.REAL
+    traits = {
+        "packed": (strides, distance) == (usual.strides, usual.distance),
+        "contiguous": is_gapless and not is_permuted and not is_batched_inside,
+        "gapless": is_gapless,
+        "permuted": is_permuted,
+        "padded between rows": len(room) > 1 and room[-2] > 1 and strides[-2] > room[-1] * strides[-1],
+        "padded between entries": is_batched and distance > max(map(int.__mul__, room, strides)),
+        "batched inside": is_batched_inside,
+        "oddly spaced": is_real and any(step % 2 for step in (*outer, distance * is_batched)),
+    }
+    return {
+        f"{side[0]}stride": strides[-1],
+        **({f"{side[0]}dist": distance} if is_batched or has_own_distance else {}),
+        f"{side[0]}offset": max(layout.offsets),
+        f"{side} span": layout.span,
+        **{f"{side} is {name}": holds for name, holds in traits.items()},
+    }

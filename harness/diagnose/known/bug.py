@@ -1,0 +1,57 @@
+"""A bug that fftcheck knows of: where it has been seen, which cases it hits, and how they fail."""
+
+from __future__ import annotations
+
+import fnmatch
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from harness.backends.identity import Identity
+from harness.diagnose.conditions.condition import Condition
+from harness.diagnose.conditions.reading import read_condition
+from harness.results.result import Result, Status
+
+
+@dataclass(frozen=True)
+class Library:
+    backends: tuple[str, ...]  # globs of their names
+    first: str  # the versions, both included. "12.0" takes in 12.0.1
+    last: str
+
+    def includes(self, identity: Identity) -> bool:
+        own, first, last = map(_numbers, (identity.version, self.first, self.last))
+        is_named = any(fnmatch.fnmatchcase(identity.name, glob) for glob in self.backends)
+        return is_named and first <= own and own[: len(last)] <= last
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    found = re.search(r"[0-9]{1,9}(?:\.[0-9]{1,9})*", version)
+    return tuple(map(int, found[0].split("."))) if found else ()
+
+
+@dataclass(frozen=True)
+class KnownBug:
+    id: str
+    title: str
+    library: Library
+    when: str  # a condition
+    example: str  # its smallest case
+    checks: tuple[str, ...] = ()  # no other check may have failed
+    signals: tuple[str, ...] = ()  # of which it may die
+    may_hang: bool = False
+    says: str = ""  # a regular expression that the message must hold
+    url: str | None = None  # where its makers have been told
+
+    @cached_property
+    def condition(self) -> Condition:
+        return read_condition(self.when)
+
+    def has_symptom_of(self, failure: Result) -> bool:
+        if failure.is_of_another_plan or not re.search(self.says, failure.message):
+            return False
+        if failure.status is Status.FAILED:
+            return bool(failure.failed_checks) and set(failure.failed_checks) <= set(self.checks)
+        if failure.status is Status.CRASHED:
+            return failure.signal in self.signals
+        return self.may_hang and failure.status is Status.TIMEOUT

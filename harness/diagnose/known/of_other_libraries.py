@@ -1,0 +1,130 @@
+"""The known bugs of the libraries other than rocFFT and hipFFT."""
+
+from harness.diagnose.known.bug import KnownBug, Library
+
+_CUFFT = Library(("cufft",), "12.0", "12.0")
+_CUPY = Library(("cupy",), "14.2", "14.2")
+_NUMPY = Library(("numpy",), "2.4", "2.4")
+_TORCH = Library(("torch",), "2.11", "2.13")
+_UNWRITTEN = ("accuracy", "output_written", "scratch_unread")
+_MISPLACED = (*_UNWRITTEN, "gaps_untouched", "guards_untouched", "padding_unread")
+
+OF_OTHER_LIBRARIES = (
+    KnownBug(
+        "cufft-half-length-1",
+        "In half precision, a real transform with a last length of 1 is wrong or refused",
+        _CUFFT,
+        "precision = half and transform = real and last length = 1",
+        "real_forward_len_1_half_op_batch_2_ostride_2_HI_odist_1",
+        checks=(*_MISPLACED, "plan"),
+    ),
+    KnownBug(
+        "cufft-distance-wraps",
+        "With an odd real length, a distance of 2^31 wraps",
+        _CUFFT,
+        "kind = real_forward and last length is odd and odist >= 2^31"
+        " or kind = real_inverse and last length is odd and idist >= 2^31",
+        "real_forward_len_33_single_op_batch_3_odist_2147483648_check_ends",
+        checks=(*_MISPLACED, "execute"),
+    ),
+    KnownBug(
+        "cufft-stride-wraps",
+        "In a real transform, stride times index wraps past 2^32",
+        _CUFFT,
+        "kind = real_forward and istride > 1 and input span > 2^32",
+        "real_forward_len_64_single_op_batch_1_istride_68174085_R_idist_4363141440_check_ends",
+        checks=(*_MISPLACED, "execute"),
+    ),
+    KnownBug(
+        "cufft-length-0",
+        "A 2-D or 3-D plan with a last length of 0 is made without an error",
+        _CUFFT,
+        "invalid = length and rank > 1",
+        "complex_forward_len_6_10_single_op_batch_2_invalid_length",
+        checks=("plan",),
+    ),
+    KnownBug(
+        "fftw-inner-batch",
+        "An inner batch into rows at an odd distance dies of SIGSEGV",
+        Library(("fftw",), "3.3.5", "3.3.5"),
+        "transform = complex and precision = single and idist = 1 and ostride = 1 and odist is odd",
+        "complex_forward_len_2_single_op_batch_4_istride_4_CI_idist_1_odist_3",
+        signals=("SIGSEGV",),
+    ),
+    KnownBug(
+        "vkfft-leak",
+        "Each destroyed plan keeps some of the heap",
+        Library(("vkfft",), "1.3.4", "1.3.4"),
+        "leak > 0",
+        "complex_forward_len_127_single_op_batch_24_leak_24",
+        checks=("leak",),
+    ),
+    KnownBug(
+        "cupy-streams",
+        "Streams share one cached plan, and get each other's results",
+        _CUPY,
+        "streams > 1",
+        "real_inverse_len_6144_single_op_batch_1_streams_8",
+        checks=("accuracy", "second_execution", "repeatable"),
+        url="https://github.com/cupy/cupy/issues/8079",
+    ),
+    KnownBug(
+        "cupy-odd-offset",
+        "rfft of a view at an odd offset raises CUFFT_INVALID_VALUE",
+        _CUPY,
+        "kind = real_forward and ioffset is odd",
+        "real_forward_len_2_double_op_batch_2_ioffset_1",
+        checks=("execute",),
+        says="CUFFT_INVALID_VALUE",
+    ),
+    KnownBug(
+        "cupy-empty-batch",
+        "fftn and its relatives refuse an empty batch",
+        _CUPY,
+        "transform = complex and batchdims = empty",
+        "complex_forward_len_5_6_double_op_batch_2_batchdims_empty_call_fftn",
+        checks=("execute",),
+    ),
+    KnownBug(
+        "torch-empty-batch",
+        "An empty batch goes on to cuFFT or MKL, which refuses it",
+        _TORCH,
+        "batchdims = empty",
+        "complex_forward_len_5_6_double_op_batch_2_batchdims_empty_call_fftn",
+        checks=("execute",),
+    ),
+    KnownBug(
+        "torch-ihfftn-out",
+        "On one axis, ihfftn leaves out= unwritten",
+        _TORCH,
+        "function = ihfftn and rank = 1 and out = given",
+        "real_forward_len_4_double_op_batch_1_call_ihfftn_out_given",
+        checks=_UNWRITTEN,
+    ),
+    KnownBug(
+        "mkl-fft-broadcast",
+        "A broadcast input gives a wrong result, or an internal error",
+        Library(("*mkl_fft*",), "2.3.2", "2.3.2"),
+        "view = broadcast or view = broadcastbatch",
+        "complex_forward_len_4_8_single_op_batch_1_view_broadcast",
+        checks=("accuracy", "execute", "padding_unread", "repeatable", "second_execution"),
+    ),
+    KnownBug(
+        "numpy-out",
+        "ifft2, irfft2 and hfft leave out= unwritten",
+        _NUMPY,
+        "function = ifft2 and out = given or function = irfft2 and out = given or function = hfft and out = given"
+        " or function = ifft2 and placement = in place",
+        "complex_inverse_len_2_2_single_op_batch_1_out_given",
+        checks=_UNWRITTEN,
+        url="https://github.com/numpy/numpy/pull/30910",
+    ),
+    KnownBug(
+        "pyfftw-hfft-short",
+        "hfft refuses an array of fewer than two elements",
+        Library(("pyfftw",), "0.15", "0.15"),
+        "function = hfft and batchdims = empty or function = hfft and extent = shorter and N <= 3",
+        "real_inverse_len_2_single_op_batch_1_batchdims_empty_call_hfft",
+        checks=("execute",),
+    ),
+)

@@ -1,0 +1,177 @@
+"""The known bugs of rocFFT, which hipFFT calls, and of hipFFT itself. All were seen on the emulator only."""
+
+from harness.diagnose.known.bug import KnownBug, Library
+
+
+def _rocfft(first: str = "1.0.27", last: str = "1.0.36") -> Library:
+    return Library(("rocfft", "hipfft"), first, last)
+
+
+# Data read from the wrong place, or written to it. Far enough from its buffer, that is a crash.
+_MISPLACED = (
+    *("accuracy", "output_written", "padding_unread", "scratch_unread"),
+    *("gaps_untouched", "guards_untouched", "input_preserved"),
+)
+_REFUSED = ("plan", "execute")  # hipFFT may not say so until then
+_FAULT = ("SIGSEGV",)
+_EVEN_REAL = "transform = real and last length is even and istride = 1 and ostride = 1"
+_BLUESTEIN = "largest prime factor > 13"
+_FUSED = f"transform = complex and idist = 1 and odist = 1 and N > 2,048 and {_BLUESTEIN}"
+
+OF_ROCFFT = (
+    KnownBug(
+        "rocfft-offsets",
+        "The C API's offsets are ignored",
+        Library(("rocfft",), "1.0.27", "1.0.36"),
+        "offsets = api and ioffset > 0 or offsets = api and ooffset > 0",
+        "complex_forward_len_2_double_op_batch_1_ioffset_1",
+        checks=_MISPLACED,
+    ),
+    KnownBug(
+        "rocfft-odd-step",
+        "With an even real length and an odd distance or row pitch, later entries and rows are wrong",
+        _rocfft(),
+        f"{_EVEN_REAL} and input is oddly spaced or {_EVEN_REAL} and output is oddly spaced",
+        "real_forward_len_2_single_op_batch_2_idist_3",
+        checks=_MISPLACED,
+    ),
+    KnownBug(
+        "rocfft-no-buffers",
+        "A valid plan that is not packed is refused: the planner finds no assignment of buffers",
+        _rocfft(),
+        "input is not packed or output is not packed",
+        "complex_forward_len_8_23_4_single_op_batch_2_istride_4_32_1_CI",
+        checks=_REFUSED,
+        says="valid buffer assignment",
+    ),
+    KnownBug(
+        "rocfft-2d-distance",
+        "In some 2-D plans, an output's later entries land at the packed distance",
+        _rocfft(),
+        "transform = complex and rank = 2 and first length >= 50 and first length <= 52 and N > 2,048"
+        " and output is padded between entries"
+        " or transform = complex and rank = 3 and shortest length = 1 and N % 52 = 0 and N > 2,048"
+        " and batch > 1 and output is not gapless",
+        "complex_forward_len_52_64_single_op_batch_2_odist_3329",
+        checks=_MISPLACED,
+    ),
+    KnownBug(
+        "rocfft-to-bricks",
+        "In a real inverse to bricks, a transpose overruns a buffer",
+        _rocfft(first="1.0.32"),
+        "kind = real_inverse and output is in bricks",
+        "real_inverse_len_16_double_op_batch_4_ofield_brick_lower_0_0_upper_4_8_stride_8_1_dev_0"
+        "_brick_lower_0_8_upper_4_16_stride_8_1_dev_1",
+        signals=_FAULT,
+        says="kernel transpose",
+    ),
+    KnownBug(
+        "rocfft-fused-bluestein",
+        "The fused Bluestein kernel faults when both distances are 1",
+        _rocfft(last="1.0.40"),
+        f"{_FUSED} and rank = 1 or {_FUSED} and shortest length = 1",
+        "complex_forward_len_2053_double_ip_batch_3_istride_3_CI_ostride_3_CI_idist_1_odist_1",
+        checks=_MISPLACED,
+        signals=_FAULT,
+    ),
+    KnownBug(
+        "rocfft-twiddle-cache",
+        "A real 2-D transform reads past a twiddle table that another live plan made",
+        _rocfft(last="1.0.39"),
+        "transform = real and rank > 1 and last length is even",
+        "complex_forward_len_8_8_single_op_batch_1+real_forward_len_8_16_single_op_batch_1",
+        signals=_FAULT,
+        says=r"own buffers \(twiddles\)",
+    ),
+    KnownBug(
+        "rocfft-batch-between",
+        "A real 3-D transform is wrong with the batch between two axes of its input",
+        _rocfft(),
+        f"{_EVEN_REAL} and rank = 3 and input is batched inside and {_BLUESTEIN}",
+        "real_inverse_len_8_23_4_single_ip_batch_2_istride_138_3_1_HI_ostride_276_6_1_R_idist_69_odist_138",
+        checks=_MISPLACED,
+    ),
+    KnownBug(
+        "rocfft-real-3d",
+        "A real 3-D transform by Bluestein's algorithm gives NaNs if it is permuted or padded",
+        _rocfft(),
+        f"{_EVEN_REAL} and rank = 3 and {_BLUESTEIN} and input is not packed"
+        f" or {_EVEN_REAL} and rank = 3 and {_BLUESTEIN} and output is not packed",
+        "real_forward_len_2_2_38_single_op_batch_1_istride_38_76_1_R",
+        checks=_MISPLACED,
+        signals=_FAULT,
+    ),
+    KnownBug(
+        "rocfft-half-overflow",
+        "Bluestein's algorithm overflows in half precision",
+        _rocfft(),
+        f"precision = half and N > 256 and {_BLUESTEIN}",
+        "complex_forward_len_863_half_op_batch_1",
+        checks=("accuracy",),
+        says="error is (nan|inf) ",
+    ),
+    KnownBug(
+        "rocfft-half-10000",
+        "In half precision, a complex length of 10,000 gives unrelated values",
+        _rocfft(),
+        "precision = half and N % 10,000 = 0",
+        "complex_forward_len_10000_half_op_batch_1",
+        checks=("accuracy",),
+        says="shape: unrelated",
+    ),
+    KnownBug(
+        "rocfft-486",
+        "At a real length of 486 in double, a stride on the real side is ignored",
+        _rocfft(),
+        "kind = real_forward and precision = double and N = 486 and istride > 1"
+        " or kind = real_inverse and precision = double and N = 486 and ostride > 1",
+        "real_forward_len_486_double_op_batch_1_istride_2_R",
+        checks=_MISPLACED,
+    ),
+    KnownBug(
+        "hipfft-invalid-plans",
+        "An invalid plan hangs, crashes or is made, and is not refused",
+        Library(("hipfft",), "1.0.27", "1.0.36"),
+        "invalid != none",
+        "complex_forward_len_8_single_op_batch_2_invalid_rank",
+        checks=("plan",),
+        signals=("SIGSEGV", "SIGABRT", "SIGFPE"),
+        may_hang=True,
+    ),
+    # ROCm 7.2 has none of the rest.
+    KnownBug(
+        "rocfft-planner-sigfpe",
+        "The planner divides by zero in a real transform with a length of 1",
+        _rocfft(last="1.0.32"),
+        "transform = real and rank > 1 and shortest length = 1",
+        "real_forward_len_1_2_single_op_batch_2_istride_1_1_R_ostride_1_1_HI_idist_2_odist_2",
+        signals=("SIGFPE",),
+    ),
+    KnownBug(
+        "rocfft-permuted-3d",
+        "A permuted 3-D layout gives a wrong result",
+        _rocfft(last="1.0.27"),
+        "rank = 3 and input is permuted or rank = 3 and output is permuted",
+        "complex_forward_len_4_4_4_single_op_batch_2_ostride_4_16_1_CI_odist_64",
+        checks=_MISPLACED,
+    ),
+    KnownBug(
+        "rocfft-packed-refused",
+        "A valid, packed real plan is refused in place",
+        _rocfft(last="1.0.27"),
+        f"transform = real and placement = in place and last length is even and {_BLUESTEIN}",
+        "real_inverse_len_46_single_ip_batch_1",
+        checks=_REFUSED,
+        says="valid buffer assignment",
+    ),
+    KnownBug(
+        "rocfft-from-bricks",
+        "A real inverse from bricks writes past the end of its output",
+        _rocfft(last="1.0.27"),
+        "kind = real_inverse and input is in bricks",
+        "real_inverse_len_16_double_op_batch_1_ifield_brick_lower_0_0_upper_1_4_stride_4_1_dev_0"
+        "_brick_lower_0_4_upper_1_9_stride_5_1_dev_1",
+        checks=_MISPLACED,
+        signals=_FAULT,
+    ),
+)

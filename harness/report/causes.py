@@ -1,0 +1,113 @@
+"""A run's clusters as a short list of bugs, and the command to go on with."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from harness.cases.tokens import read_scenario
+from harness.diagnose.clusters.finding import NO_CONDITION, Cluster
+from harness.diagnose.known.shipped import BUILTIN
+from harness.errors import UsageError
+from harness.printable import printable
+from harness.report.commands import Commands, command_line
+from harness.report.failures import and_more, python_lines
+from harness.report.model import Report
+from harness.report.tones import Tone, toned
+from harness.report.wording import plural
+from harness.results.result import Result, Status
+
+# These keep a red run's summary on about one screen. A new cluster takes four lines, and a known one two.
+_CLUSTER_LINES = 32
+_SYMPTOM_CHARACTERS = 200
+
+
+def causes(report: Report, commands: Commands, has_shown_failures: bool) -> Iterator[str]:
+    """After failures that were shown in full, only what the clusters add to them."""
+    clusters = report.clusters
+    if has_shown_failures and not any(each.count > 1 or each.known or _has_shrunk(each) for each in clusters):
+        return
+
+    if len(report.cases) == 1 and clusters[0].known and not _has_shrunk(clusters[0]):
+        yield _known_heading(clusters[0])
+        return
+
+    new = sum(not each.known for each in clusters)
+    failures = plural(sum(each.count for each in clusters), "failure")
+    labels = f", {new:,} new and {len(clusters) - new:,} known" if report.has_labels else ""
+    groups = f"{plural(len(clusters), 'cluster')}{labels}"
+    yield f"{failures}, where zero are expected, in {groups}. Each has its smallest case:"
+
+    room = _CLUSTER_LINES
+    for shown, (cluster, smallest) in enumerate(zip(clusters, smallest_cases(clusters, report.cases), strict=True)):
+        if cluster.known:
+            heading, details = _known_heading(cluster), [printable(f"    {smallest.token}")]
+        else:
+            heading, *details = cluster_lines(cluster, smallest, commands)
+            heading = toned(Tone.BAD, f"NEW: {heading.strip()}") if report.has_labels else heading
+        room -= 1 + len(details)
+        if room < 0:
+            yield from and_more(len(clusters) - shown)
+            return
+        yield from (heading, *details)
+        if shown == 0 and not (has_shown_failures or cluster.known):
+            yield from (f"    {line}" for line in python_lines(smallest, commands))
+
+
+def _has_shrunk(cluster: Cluster) -> bool:
+    return bool(cluster.smallest and cluster.smallest.token != cluster.example)
+
+
+def smallest_cases(clusters: Sequence[Cluster], cases: Iterable[Result]) -> list[Result]:
+    examples = {cluster.example: Result("", cluster.example, Status.PASSED) for cluster in clusters}
+    for case in cases:  # of a token that came twice, the failure
+        if case.token in examples and not examples[case.token].status.fails_run:
+            examples[case.token] = case
+    return [cluster.smallest or examples[cluster.example] for cluster in clusters]
+
+
+def cluster_heading(cluster: Cluster) -> str:
+    if cluster.description == NO_CONDITION:
+        return f"  {cluster.count:,} with {NO_CONDITION}"
+    return printable(f"  {cluster.count:,} of {cluster.out_of:,} with {cluster.description}")
+
+
+def cluster_lines(cluster: Cluster, smallest: Result, commands: Commands) -> Iterator[str]:
+    yield cluster_heading(cluster)
+    if smallest.symptom:
+        yield f"    {printable(smallest.symptom)[:_SYMPTOM_CHARACTERS]}"
+    if smallest.passes_if:
+        yield printable(f"    It passes if {', or if '.join(smallest.passes_if)}.")
+    yield command_line(commands.failure(smallest), indent=4)
+
+
+def _known_heading(cluster: Cluster) -> str:
+    assert cluster.known
+    facts = filter(None, (cluster.known.id, plural(cluster.count, "case"), cluster.known.url))
+    return toned(Tone.DOUBT, printable(f"KNOWN: {cluster.known.title} ({', '.join(facts)})"))
+
+
+def next_step(report: Report, commands: Commands) -> Iterator[str]:
+    """It goes on from the first cluster, which is new if any is."""
+    if not (report.clusters and report.has_labels and report.backend) or len(report.cases) == 1:
+        return
+    (smallest,) = smallest_cases(report.clusters[:1], report.cases)
+    if report.clusters[0].known:
+        yield f"All of these are known. To expect them, add --known-failures {BUILTIN}. To see the first:"
+        yield command_line(commands.failure(smallest))
+    elif smallest.token in commands.for_victims:  # its finding has the command
+        return
+    elif _has_reproducer(smallest, report.backend.name):
+        yield "Next, write the first as a program for a bug report:"
+        yield command_line(f"{commands.failure(smallest)} --reproducer repro.cpp")
+    else:
+        yield "Next, look at the first one's numbers:"
+        yield command_line(f"{commands.failure(smallest)} --verbose 4")
+
+
+def _has_reproducer(failure: Result, backend: str) -> bool:
+    from harness.diagnose.reproducer import reproducer_source  # only a red run needs it
+
+    try:
+        return failure.repro != "changed" and bool(reproducer_source(read_scenario(failure.token), backend))
+    except UsageError:
+        return False

@@ -1,0 +1,44 @@
+// What the reader has chosen to see. It lives in the address, so that reloading, Back and a sent link all keep it.
+
+class View {
+  #values = {}; // strings, by name
+  #listeners = [];
+
+  constructor() {
+    addEventListener("popstate", () => this.read());
+  }
+
+  get values() {
+    return this.#values;
+  }
+
+  onChange(listener) {
+    this.#listeners.push(listener);
+  }
+
+  read() {
+    this.#take(Object.fromEntries(new URLSearchParams(location.hash.slice(1))));
+  }
+
+  // An empty value takes its name away. Typing replaces the last step, or Back would undo it letter by letter.
+  change(more, { replaces = false } = {}) {
+    const pairs = Object.entries({ ...this.#values, ...more }).filter(([, value]) => value || value === 0);
+    const hash = `#${new URLSearchParams(pairs)}`;
+    if (hash !== (location.hash || "#")) history[replaces ? "replaceState" : "pushState"](null, "", hash);
+    this.#take(Object.fromEntries(pairs.map(([name, value]) => [name, String(value)])));
+  }
+
+  #take(values) {
+    this.#values = values;
+    for (const listener of this.#listeners) listener(values);
+  }
+}
+
+// An address may hold anything, so what is no range of sizes counts as none.
+function rangeIn(text) {
+  const [, least, most] = /^([0-9]{1,30})-([0-9]{1,30})$/.exec(text ?? "") ?? [];
+  return 1 <= Number(least) && Number(least) <= Number(most) ? [Number(least), Number(most)] : null;
+}
+
+const rangeText = (range) => range.map(BigInt).join("-");
+const describeSizes = ([least, most]) => `N from ${grouped(least)} to ${grouped(most)}`;

@@ -1,0 +1,91 @@
+import pytest
+from hypothesis import given
+
+from fftcheck.strategies import cases
+from harness.cases.short_tokens import short_token, with_short_tokens
+from harness.cases.tokens import read_scenario
+from harness.diagnose.clusters.candidates import candidates_for
+from harness.diagnose.conditions.measures import NUMBERS, TRAITS, WORDS, measures_of, measures_of_token
+from harness.diagnose.conditions.reading import read_condition
+from harness.errors import UsageError
+from support import TESTS, forward, full
+
+BLUESTEIN = "complex_forward_len_4106_double_ip_batch_3_istride_3_CI_ostride_3_CI_idist_1_odist_1"
+ODD_ROWS = "real_inverse_len_4_6_single_op_batch_1_ostride_7_1_R_streams_2"
+BRICKS = "complex_forward_len_4_single_op_batch_1_ifield_brick_lower_0_0_upper_1_4_stride_4_1_dev_0"
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("largest prime factor >= 2,053 and idist = 1", {BLUESTEIN}),
+        ("Largest  Prime Factor≥2053", {BLUESTEIN}),
+        ("N < 2^5 and N % 3 == 0", {ODD_ROWS}),
+        ("istride = batch and batch is odd and input is batched inside", {BLUESTEIN}),
+        ("odist % ostride != 0", {BLUESTEIN}),
+        ("last length is not odd and first length < last length", {ODD_ROWS}),
+        ("output is oddly spaced and output is padded between rows and input is packed", {ODD_ROWS}),
+        ("placement is in place or streams > 1", {BLUESTEIN, ODD_ROWS}),
+        ("transform != real and precision = single", {BRICKS}),
+        ("function = irfft2 and signal = noise and view = none", {ODD_ROWS}),
+        ("input is in bricks", {BRICKS}),
+        # What a case lacks holds neither way: the default distance at batch 1, and the strides of bricks.
+        ("idist != 1", set()),
+        ("input is not packed", {BLUESTEIN}),
+        ("N % ioffset = 0", set()),
+    ],
+)
+def test_what_a_condition_takes(text, tokens):
+    condition = read_condition(text)
+    assert {each for each in (BLUESTEIN, ODD_ROWS, BRICKS) if condition.holds(measures_of_token(each))} == tokens
+    assert read_condition(str(condition)) == condition
+
+
+@pytest.mark.parametrize(
+    ("text", "saying"),
+    [
+        ("precison = half", "did you mean 'precision'"),
+        ("precision = hafl", "did you mean 'half'"),
+        ("input is permutted", "did you mean 'permuted'"),
+        ("precision > half", "no number"),
+        ("batch > many", "expected a number"),
+        ("N % 0 = 0", "has no value"),
+        ("batch > 1 and", "expected a number"),
+        ("", "expected a test"),
+        ("N > 1 and " * 1000 + "N > 1", "over the limit"),
+    ],
+    ids=range(9),
+)
+def test_a_mistake_is_named(text, saying):
+    with pytest.raises(UsageError, match=saying):
+        read_condition(text)
+
+
+def test_each_test_of_a_cluster_reads_back_and_holds_for_the_same_cases():
+    measures = list(map(measures_of_token, (BLUESTEIN, ODD_ROWS, BRICKS, forward(9, "half", 8), "no token")))
+    candidates = candidates_for(measures, len(measures))
+    assert len(candidates) > 10
+    for each in candidates:
+        condition = read_condition(str(each.test))
+        assert sum(condition.holds(own) << at for at, own in enumerate(measures)) == each.cases, each.test
+
+
+def test_the_manual_has_every_measure():
+    manual = (TESTS.parent / "docs/conditions.md").read_text()
+    variants = (TESTS.parent / "docs/tokens.md").read_text() + (TESTS.parent / "docs/arrays.md").read_text()
+    assert [name for name in (*WORDS, *NUMBERS, *TRAITS) if f"`{name}`" not in manual + variants] == []
+
+
+@given(cases(max_elements=4096))
+def test_a_short_token_reads_back_and_every_measure_has_a_name(case):
+    assert read_scenario(short_token(case.token)).cases == (case,)
+    sides = {f"{side} is {trait}" for side in ("input", "output") for trait in TRAITS}
+    assert set(measures_of(case)) <= {*WORDS, *NUMBERS, *sides}
+
+
+@pytest.mark.parametrize("short", [BLUESTEIN, ODD_ROWS, BRICKS, f"{BRICKS}+{ODD_ROWS}", f"{BRICKS}_scale_factor_7.5"])
+def test_a_token_is_shortened_in_a_sentence_but_not_where_it_is_a_name(short):
+    token = full(short)
+    assert with_short_tokens(f"{token}: see {token}, or ({token}).") == f"{short}: see {short}, or ({short})."
+    for name in (f"dump/{token}", f"{token}/input.npy", f"test[{token}]", f"'{token}*'", f"*{token}"):
+        assert with_short_tokens(name) == name

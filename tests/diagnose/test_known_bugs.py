@@ -1,0 +1,118 @@
+import re
+
+import pytest
+
+from harness.backends.identity import Identity
+from harness.diagnose.conditions.measures import measures_of_token
+from harness.diagnose.known.shipped import KNOWN_BUGS, bugs_of
+from support import CURRENT_ROCM, TESTS, TRIAGE, full, tokens
+
+AS_ROCFFT = ("--backend", "plugins.lookalike:LikeRocfft")
+WITH_NEIGHBOUR = (*AS_ROCFFT, "--backend-option", "neighbour=yes")
+BUILTIN = ("--known-failures", "builtin")
+REAL = [
+    f"real_forward_len_{length}_single_op_batch_{batch}_idist_{length + spare}"
+    for length in (6, 7, 8, 9, 12)
+    for batch in (1, 2, 3)
+    for spare in (0, 1, 2, 3)
+]
+
+
+def test_each_bug_fits_its_example_and_stands_in_the_manual():
+    listed = re.findall(r"^\| `([a-z0-9-]+)` \| `(\S+)` \|", (TESTS.parent / "docs/findings.md").read_text(), re.M)
+    assert dict(listed) == {bug.id: bug.example for bug in KNOWN_BUGS}
+    assert len(listed) == len(KNOWN_BUGS)
+    for bug in KNOWN_BUGS:
+        assert bug.condition.holds(measures_of_token(bug.example)), bug.id
+
+
+@pytest.mark.parametrize(
+    ("name", "version", "some", "none"),
+    [
+        ("rocfft", "1.0.27", "rocfft-from-bricks", "rocfft-to-bricks"),
+        ("hipfft", "1.0.36", "hipfft-invalid-plans", "rocfft-offsets"),
+        ("rocfft", "1.0.40", "rocfft-fused-bluestein", "rocfft-odd-step"),
+        ("cufft", "12.0.0.61", "cufft-stride-wraps", "rocfft-odd-step"),
+        ("torch", "2.13.0+cpu", "torch-empty-batch", "cupy-empty-batch"),
+        ("scipy.fft+mkl_fft.interfaces.scipy_fft", "2.3.2", "mkl-fft-broadcast", "numpy-out"),
+    ],
+)
+def test_a_library_has_the_bugs_of_its_version(name, version, some, none):
+    ids = {bug.id for bug in bugs_of(Identity(name, version, "any"))}
+    assert (some in ids, none in ids) == (True, False)
+    for other in ("99.0", "0.1", "unknown"):
+        assert bugs_of(Identity(name, other, "any")) == []
+
+
+@pytest.mark.usefixtures("emulator", "current_emulator")
+@pytest.mark.parametrize("rocm", ["6.1", CURRENT_ROCM])
+def test_rocfft_shows_the_bugs_of_its_version_and_no_other_on_one_screen(cli, rocm):
+    examples = {full(bug.example): bug.id for bug in KNOWN_BUGS if bug.id.startswith("rocfft")}
+    outcome = cli.reporting("run", "--emulator", "--rocm", rocm, *tokens(*examples), "--keep-plans", 0)
+    clusters, version = outcome.report["clusters"], outcome.report["backend"]["version"]
+    if rocm == "latest":  # nothing is known of it, but what was fixed should stay so
+        failing = {examples[token] for token, status in outcome.statuses.items() if status in ("failed", "crashed")}
+        assert failing <= {bug.id for bug in bugs_of(Identity("rocfft", "1.0.36", "any"))}
+        return
+    expected = {full(bug.example): bug.id for bug in bugs_of(Identity("rocfft", version, "any"))}
+    assert {each["example"]: each["known"] and each["known"]["id"] for each in clusters} == expected
+    assert outcome.text.count("\nKNOWN: ") == len(clusters)
+    assert len(outcome.text.splitlines()) < 50
+
+
+@pytest.mark.usefixtures("emulator")
+def test_a_refusal_that_is_known_by_its_reason_still_shrinks(cli):
+    shrunk = cli.reporting("case", "real_inverse_len_46_single_ip_batch_3", "--emulator", "--shrink").report["shrunk"]
+    assert (shrunk["shrinking"], "_batch_1_" in shrunk["token"]) == ("complete", True)
+    assert shrunk["message"].count("valid buffer assignment") == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "token"),
+    [
+        ("rocfft-fused-bluestein", "complex_forward_len_4106_single_op_batch_1_ostride_2_CI_idist_1_odist_1"),
+        ("rocfft-2d-distance", "complex_forward_len_1_52_61_single_op_batch_2_ostride_3173_61_1_CI"),
+        ("rocfft-real-3d", "real_forward_len_2_2_38_single_op_batch_1_ostride_41_20_1_HI"),
+    ],
+)
+def test_a_bug_fits_its_less_obvious_relatives(name, token):
+    assert next(bug for bug in KNOWN_BUGS if bug.id == name).condition.holds(measures_of_token(token))
+
+
+def test_a_known_bug_is_labelled_and_only_builtin_excuses_it(cli):
+    outcome = cli.reporting("run", *AS_ROCFFT, *tokens(*REAL))
+    (cluster,) = outcome.report["clusters"]
+    assert (outcome.code, cluster["count"], cluster["known"]["id"]) == (1, 12, "rocfft-odd-step")
+    assert "KNOWN: With an even real length" in outcome.text
+    assert "add --known-failures builtin" in outcome.text
+
+    outcome = cli.reporting("run", *AS_ROCFFT, *tokens(*REAL), *BUILTIN, "--write-known-failures", "more.txt")
+    assert (outcome.code, outcome.report["counts"]["xfailed"]) == (0, 12)
+    assert "real_" not in (cli.folder / "more.txt").read_text()
+
+
+def test_a_neighbouring_fault_stays_red_comes_first_and_does_not_shrink_into_the_known_one(cli):
+    labelled = cli.reporting("run", *WITH_NEIGHBOUR, *tokens(*REAL), *TRIAGE)
+    new, known = labelled.report["clusters"]
+    assert (new["known"], known["known"]["id"]) == (None, "rocfft-odd-step")
+    assert new["smallest"]["token"] == full("real_forward_len_1_single_op_batch_2_idist_3")
+    assert labelled.text.index("NEW: ") < labelled.text.index("KNOWN: ")
+
+    excused = cli.reporting("run", *WITH_NEIGHBOUR, *tokens(*REAL), *BUILTIN)
+    assert (excused.code, excused.report["counts"]["failed"]) == (1, new["count"])
+
+
+def test_fuzzing_goes_past_the_known_bug_and_finds_its_neighbour(cli):
+    search = ("fuzz", "--seed", 18, "--max-examples", 200, "--max-elements", 64, *BUILTIN)
+    alone, beside = (cli.reporting(*search, *backend) for backend in (AS_ROCFFT, WITH_NEIGHBOUR))
+    assert (alone.code, beside.code) == (0, 1)
+    assert alone.report["counts"]["xfailed"] == beside.report["counts"]["xfailed"] > 0
+    assert "It is new." in beside.text
+
+
+def test_in_a_later_version_it_is_new_again_and_a_file_may_be_named_builtin(cli):
+    later = ("run", *AS_ROCFFT, "--backend-option", "version=1.0.99", "--token", REAL[5])
+    outcome = cli(*later, *BUILTIN)
+    assert (outcome.code, "no bug is known of rocfft 1.0.99" in outcome.text) == (1, True)
+    (cli.folder / "builtin").write_text("when(last length is even and idist is odd) checks=accuracy")
+    assert cli(*later, "--known-failures", "./builtin").code == 0
