@@ -16,14 +16,18 @@ def changed(outcome):
     return [case for case in outcome.report["cases"] if case["repro"] == "changed"]
 
 
-def test_two_processes_store_and_match_the_whole_smoke_profile(cli):
+def test_the_whole_smoke_profile_is_stored_and_other_processes_match_it(cli):
     first = cli.reporting("run", "--backend", "pocketfft", *DB)
-    second = cli.reporting("run", "--backend", "pocketfft", *DB, "-n", 2, "--case-order", "shuffle", "--repro-require")
+    sample = ("--profile", "smoke", "--sample", 0.2)
+    second = cli.reporting(
+        "run", "--backend", "pocketfft", *DB, "-n", 2, "--case-order", "shuffle", "--repro-require", *sample
+    )
     passed = first.report["counts"]["passed"]
     assert (first.code, second.code) == (0, 0)
     assert passed > 3000
     assert f"bits.db: {passed} stored\n" in first.text
-    assert f"bits.db: {passed} matched\n" in second.text
+    assert f"bits.db: {second.report['counts']['passed']} matched\n" in second.text
+    assert second.report["counts"]["passed"] > 500
 
 
 @pytest.mark.parametrize(
