@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from harness.cases.case import Case
 from harness.cases.scenario import JOINER
 from harness.cases.tokens import TokenError, read_valid_case
 
@@ -21,18 +22,19 @@ def short_token(token: str) -> str:
 
 
 def _short_case(token: str) -> str:
-    if not (case := _full_form(token) == token and read_valid_case(token)):
+    if not (case := _read_if_it_gives(token, token)):
         return token
     parts = [f"_{side}{word}" for side, layout in (("i", case.input), ("o", case.output)) for word in layout.words]
     short = token
     for part in parts:
-        if _full_form(shorter := short.replace(part, "", 1)) == token:
+        if _read_if_it_gives(shorter := short.replace(part, "", 1), token):
             short = shorter
     return short
 
 
-def _full_form(token: str) -> str | None:
+def _read_if_it_gives(text: str, full_token: str) -> Case | None:
     try:
-        return read_valid_case(token).token
+        case = read_valid_case(text)
     except TokenError:
         return None
+    return case if case.token == full_token else None

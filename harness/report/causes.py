@@ -13,7 +13,7 @@ from harness.report.commands import Commands, command_line
 from harness.report.failures import and_more, python_lines
 from harness.report.model import Report
 from harness.report.tones import Tone, toned
-from harness.report.wording import plural
+from harness.report.wording import plural, what_makes_it_pass
 from harness.results.result import Result, Status
 
 # These keep a red run's summary on about one screen. A new cluster takes four lines, and a known one two.
@@ -76,7 +76,7 @@ def cluster_lines(cluster: Cluster, smallest: Result, commands: Commands) -> Ite
     if smallest.symptom:
         yield f"    {printable(smallest.symptom)[:_SYMPTOM_CHARACTERS]}"
     if smallest.passes_if:
-        yield printable(f"    It passes if {', or if '.join(smallest.passes_if)}.")
+        yield f"    {what_makes_it_pass(smallest)}"
     yield command_line(commands.failure(smallest), indent=4)
 
 

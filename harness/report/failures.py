@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from harness.printable import printable, printable_lines
 from harness.report.commands import Commands, command_line, stored_command
 from harness.report.tones import Tone, Toned, toned
-from harness.report.wording import finding_facts, plural
+from harness.report.wording import finding_facts, plural, what_makes_it_pass
 from harness.results.order_finding import OrderFinding, Verdict
 from harness.results.result import Result, Shrinking, Status
 
@@ -68,7 +68,7 @@ def describe_shrunk(shrunk: Result, commands: Commands) -> Iterator[str]:
     if shrunk.shrinking in _SHRINKING:
         yield f"  {_SHRINKING[shrunk.shrinking]}"
     if shrunk.passes_if:
-        yield printable(f"  It passes if {', or if '.join(shrunk.passes_if)}.")
+        yield f"  {what_makes_it_pass(shrunk)}"
     yield from _indented(describe_failure(shrunk, commands, _SHOWN_MESSAGE_LINES))
 
 

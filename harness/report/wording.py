@@ -81,6 +81,10 @@ def reasons_excused(report: Report) -> Counter[str]:
     return Counter(case.listing.reason for case in report.cases if case.listing and case.listing.excuses)
 
 
+def what_makes_it_pass(shrunk: Result) -> str:
+    return printable(f"It passes if {', or if '.join(shrunk.passes_if)}.")
+
+
 def finding_facts(finding: OrderFinding) -> str:
     if finding.verdict is not Verdict.ORDER_DEPENDENT:
         return _OTHER_VERDICTS.get(finding.verdict, "")

@@ -18,6 +18,7 @@ _PLAIN, _BOUND, _RELATION, _EXACT, _RESIDUE = 5, 7, 8, 9, 10
 _LARGEST = 2**62  # columns hold 64-bit integers
 _SMALL_BOUNDS = (1, 2, 3, 4, 5, 7, 13)  # the primes at which libraries change their algorithm
 _MOST_EXACT_VALUES = 32  # of one measure
+_TRUTHS = tuple(f"{side} is {trait}" for trait in TRAITS for side in SIDES)
 _LENGTHS, _DISTANCES, _STRIDES = ("first length", "last length"), ("idist", "odist"), ("istride", "ostride")
 _MODULI = {
     **dict.fromkeys(_LENGTHS, (3, 4, 5, 8)),
@@ -41,7 +42,7 @@ class Candidate(NamedTuple):
 
 def candidates_for(cases: Sequence[Measures], failures: int) -> list[Candidate]:
     """`cases` begins with so many failures. Of tests that hold for the same cases, only the plainest is kept."""
-    names = (*WORDS, *NUMBERS, *(f"{side} is {trait}" for side in SIDES for trait in TRAITS))
+    names = (*WORDS, *NUMBERS, *_TRUTHS)
     columns = {name: _column(cases, name) for name in names}
     is_present = {name: np.array([name in each for each in cases]) for name in names}
 
@@ -66,7 +67,7 @@ def _tests(columns: dict[str, np.ndarray], failures: int) -> Iterator[tuple[int,
         bits = _EXACT if name == "function" else _PLAIN  # it means little but to an array library
         yield from ((bits, Test(name, "=", value)) for value in values if len(values) > 1)
         yield from ((bits + 1, Test(name, "!=", value)) for value in values if len(values) > 2)
-    for name in (f"{side} is {trait}" for trait in TRAITS for side in SIDES):
+    for name in _TRUTHS:
         yield from ((_PLAIN + 1, Test(name, "=", truth)) for truth in (True, False))
     for name in NUMBERS:
         yield from _tests_of_number(name, columns[name][:failures], int(columns[name].max()))

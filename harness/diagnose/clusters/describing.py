@@ -51,20 +51,21 @@ class Describer:
     def strays(self, failures: int) -> int:
         """How many passes have all that these failures share. For one bug that always shows, there are none."""
         if failures not in self._strays:
-            passes = self._passes
-            for each in self._shared_by(failures):
-                passes &= each.cases
-            self._strays[failures] = self._thinning * passes.bit_count()
+            self._strays[failures] = self._thinning * self._passes_fitting(self._shared_by(failures)).bit_count()
         return self._strays[failures]
 
     def _shared_by(self, failures: int) -> list[Candidate]:
         return [each for each in self._candidates if each.cases & failures == failures]
 
+    def _passes_fitting(self, tests: Sequence[Candidate]) -> int:
+        passes = self._passes
+        for each in tests:
+            passes &= each.cases
+        return passes
+
     def _with_tests(self, failures: int, tests: tuple[Candidate, ...], passes: int | None = None) -> Description:
         if passes is None:
-            passes = self._passes
-            for each in tests:
-                passes &= each.cases
+            passes = self._passes_fitting(tests)
         which = _log2_choose(failures.bit_count(), self._thinning * passes.bit_count())
         return Description(failures, tests, passes, which + sum(each.bits for each in tests))
 

@@ -6,7 +6,7 @@ import math
 
 from harness.cases.calls import Call
 from harness.cases.case import Case, Layout
-from harness.cases.defaults import PACKED, make_layout
+from harness.cases.defaults import PACKED, Side, make_layout
 from harness.cases.features import largest_prime_factor
 from harness.cases.layouts import Problem
 from harness.cases.scenario import JOINER
@@ -100,10 +100,13 @@ def _measures_of_side(case: Case, side: str, layout: Layout) -> Measures:
     is_batched, distance, strides = case.batch > 1, layout.distance, layout.strides
     taken = [stride for stride, extent in zip(strides, layout.shape, strict=True) if extent > 1]
     outer = [stride for stride, extent in zip(strides[:-1], layout.shape, strict=False) if extent > 1]
-    usual = make_layout(PACKED, layout.array_type, case.lengths, case.batch, case.pads_real_rows)
 
-    # At batch 1 it should not matter, but a library may still branch on it.
-    has_own_distance = distance != max(map(int.__mul__, room if len(room) == 1 else layout.shape, strides))
+    def by_default(given: Side) -> Layout:
+        return make_layout(given, layout.array_type, case.lengths, case.batch, case.pads_real_rows)
+
+    usual = by_default(PACKED)
+    # At batch 1 it should not matter, but a library may still branch on one that is not the default.
+    has_distance = is_batched or distance != by_default(Side(strides)).distance
     is_gapless = layout.span <= case.batch * math.prod(layout.shape)
     is_permuted = taken != sorted(taken, reverse=True)
     is_batched_inside = is_batched and distance < max(taken, default=0)
@@ -120,7 +123,7 @@ def _measures_of_side(case: Case, side: str, layout: Layout) -> Measures:
     }
     return {
         f"{side[0]}stride": strides[-1],
-        **({f"{side[0]}dist": distance} if is_batched or has_own_distance else {}),
+        **({f"{side[0]}dist": distance} if has_distance else {}),
         f"{side[0]}offset": max(layout.offsets),
         f"{side} span": layout.span,
         **{f"{side} is {name}": holds for name, holds in traits.items()},

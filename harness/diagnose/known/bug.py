@@ -20,9 +20,10 @@ class Library:
     last: str
 
     def includes(self, identity: Identity) -> bool:
+        if not any(fnmatch.fnmatchcase(identity.name, glob) for glob in self.backends):
+            return False
         own, first, last = map(_numbers, (identity.version, self.first, self.last))
-        is_named = any(fnmatch.fnmatchcase(identity.name, glob) for glob in self.backends)
-        return is_named and first <= own and own[: len(last)] <= last
+        return first <= own and own[: len(last)] <= last
 
 
 def _numbers(version: str) -> tuple[int, ...]:

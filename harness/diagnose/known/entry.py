@@ -70,7 +70,7 @@ class Entry:
     def excuses_everything(self) -> bool:
         if not self.limits.keys().isdisjoint(SYMPTOMS):
             return False
-        return all(self.matches(case, measures_of_token(case.token)) for case in _unlike_cases())
+        return all(self.matches(case, measures) for case, measures in _unlike_cases())
 
     def excuses(self, result: Result) -> bool:
         """Only the failure that it describes, and never one that another case's plan caused."""
@@ -86,5 +86,5 @@ class Entry:
 
 
 @cache
-def _unlike_cases() -> list[Selected]:
-    return [Selected(suite, read_case(token).token) for suite, token in _UNLIKE_CASES]
+def _unlike_cases() -> list[tuple[Selected, Measures]]:
+    return [(Selected(suite, read_case(token).token), measures_of_token(token)) for suite, token in _UNLIKE_CASES]
