@@ -33,9 +33,9 @@ def cli(tmp_path):
     return Cli(tmp_path)
 
 
-def installed(rocm):
+def installed(rocm, runtime=None):
     try:
-        return Installation.find(rocm)
+        return Installation.find(rocm, runtime=runtime)
     except UsageError as error:
         missing(str(error))
 
@@ -48,3 +48,9 @@ def emulator(private_cache):
 @pytest.fixture(scope="session")
 def current_emulator(private_cache):
     return installed(CURRENT_ROCM)
+
+
+@pytest.fixture(scope="session")
+def current_emulator_on_cuda(private_cache):
+    """It needs no clang, which a machine with a GPU may lack."""
+    return installed(CURRENT_ROCM, "cuda")

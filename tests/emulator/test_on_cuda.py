@@ -83,7 +83,7 @@ def test_with_no_gpu_it_installs_but_does_not_run(cli):
 
 
 @pytest.mark.skipif(not HAS_GPU, reason="needs an NVIDIA GPU")
-@pytest.mark.usefixtures("current_emulator")
+@pytest.mark.usefixtures("current_emulator_on_cuda")
 @pytest.mark.parametrize("shared_bytes", ["", "65552"], ids=["this GPU", "a small one"])
 def test_on_a_gpu_the_hard_cases_pass(cli, shared_bytes):
     run = ("run", *ON_CUDA, "--rocm", CURRENT_ROCM, *tokens(*HARD_CASES))
@@ -92,7 +92,7 @@ def test_on_a_gpu_the_hard_cases_pass(cli, shared_bytes):
 
 
 @pytest.mark.skipif(not HAS_GPU, reason="needs an NVIDIA GPU")
-@pytest.mark.usefixtures("current_emulator")
+@pytest.mark.usefixtures("current_emulator_on_cuda")
 def test_on_a_gpu_a_read_past_the_end_gives_nans(cli):
     pair = "complex_forward_len_8_8_single_op_batch_1+real_forward_len_8_16_single_op_batch_1"
     outcome = cli.reporting("run", *ON_CUDA, "--rocm", CURRENT_ROCM, *tokens(pair))
