@@ -120,10 +120,11 @@ def test_the_twiddle_bug_needs_a_live_plan(cli):
 @pytest.mark.usefixtures("current_emulator")
 def test_the_hunt_finds_the_twiddle_bug(cli, rocm):
     selection = ("--suite", "cache_poisoning", "--filter", "*/complex*+real*", "--max-elements", 64)
-    outcome = cli.reporting("order", "hunt", *HIPFFT, "--rocm", rocm, *selection, "--max-findings", 2)
+    outcome = cli.reporting("order", "hunt", *HIPFFT, "--rocm", rocm, *selection, "--max-findings", 2, "-n", 2)
     if outcome.version >= (1, 0, 40):  # which mended it
         assert outcome.code == 0
         return
+    assert [cluster["known"]["id"] for cluster in outcome.report["clusters"]] == ["rocfft-twiddle-cache"]
     assert outcome.report["order_findings"]
     for finding in outcome.report["order_findings"]:
         assert finding["victim"].startswith("real_")
