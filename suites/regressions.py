@@ -25,6 +25,7 @@ ROCFFT = [
     "complex_inverse_len_10000_half_op_batch_2_istride_1_CP_ostride_2_CI_idist_10000_odist_1",
     "complex_forward_len_100_56_half_op_batch_1",
     "real_inverse_len_8588_single_op_batch_1_scale",
+    "complex_forward_len_2_8192_single_op_batch_2_istride_16384_2_CI_ostride_16384_2_CI_idist_1_odist_1",
     "real_forward_len_486_double_op_batch_2_istride_2_R_ostride_1_HI_idist_1_odist_244",
     "complex_forward_len_52_64_single_op_batch_2_odist_3329",
     "complex_forward_len_64_64_64_single_op_batch_5_ostride_64_4096_1_CI",

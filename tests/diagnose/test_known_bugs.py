@@ -5,7 +5,7 @@ import pytest
 from harness.backends.identity import Identity
 from harness.diagnose.conditions.measures import measures_of_token
 from harness.diagnose.known.shipped import KNOWN_BUGS, bugs_of, known_bug_of
-from harness.results.result import Result, Status
+from harness.results.result import PASSES_ALONE, Result, Status
 from support import CURRENT_ROCM, TESTS, TRIAGE, full, tokens
 
 AS_ROCFFT = ("--backend", "plugins.lookalike:LikeRocfft")
@@ -79,6 +79,31 @@ def test_a_fault_is_known_as_an_nvidia_gpu_reports_it(message, fitting):
     assert {bug.id for bug in bugs if bug.has_symptom_of(failure)} == fitting
 
 
+FAULT = "execute: hipDeviceSynchronize returned hipErrorIllegalAddress (700)"
+INNER_BATCH = "complex_forward_len_13028_double_ip_batch_3_istride_4_CI_ostride_4_CI_idist_1_odist_1"
+BESIDE_A_PLAN = "real_forward_len_16_32_16_half_op_batch_1"
+FUSED_KERNEL = "fft_rtc_fwd_len_8x32_factors_4_2_x_8_4_wgs_64_tpt_2x4_dim_3_half_op_CI_CI_unitstride_R2C_dirReg"
+PADDED_3D = "real_forward_len_2_1722_2_half_op_batch_39_idist_6892"
+
+
+@pytest.mark.parametrize(
+    ("token", "checks", "message", "kernel", "known"),
+    [
+        (INNER_BATCH, ("guards_untouched", "accuracy", "execute"), FAULT, "", "rocfft-fused-bluestein"),
+        (INNER_BATCH, ("leak", "execute"), FAULT, "", None),
+        (INNER_BATCH, ("accuracy", "execute"), "execute: rocfft_status_failure", "", None),
+        (BESIDE_A_PLAN, ("accuracy", "repro"), PASSES_ALONE, FUSED_KERNEL, "rocfft-twiddle-cache"),
+        (BESIDE_A_PLAN, ("repro",), "the output changed", FUSED_KERNEL, None),
+        (PADDED_3D, ("accuracy",), "error is nan ", "r2c_even_post_dim3_half_CI_CI", "rocfft-real-3d"),
+        (PADDED_3D, ("accuracy",), "error is nan ", "r2c_even_post_transpose_tile16x16", "rocfft-half-overflow"),
+    ],
+)
+def test_a_failure_of_several_checks_or_causes_goes_to_the_right_bug(token, checks, message, kernel, known):
+    failure = Result("manual", full(token), Status.FAILED, message, checks, kernels=(kernel,))
+    bug = known_bug_of(failure, Identity("rocfft", "1.0.36", "any"))
+    assert (bug and bug.id) == known
+
+
 @pytest.mark.usefixtures("emulator", "current_emulator")
 @pytest.mark.parametrize("rocm", ["6.1", CURRENT_ROCM])
 def test_rocfft_shows_the_bugs_of_its_version_and_no_other_on_one_screen(cli, rocm):
@@ -125,6 +150,11 @@ def test_a_refusal_that_is_known_by_its_reason_still_shrinks(cli):
         ("rocfft-batch-between", "real_forward_len_132_2_2_single_op_batch_2_ostride_2_528_1_HI_odist_264"),
         ("rocfft-batch-between", "real_inverse_len_2_165_2_single_op_batch_2_istride_4_8_1_HI_idist_2"),
         ("rocfft-real-3d", "real_forward_len_2_2_38_single_op_batch_1_ostride_41_20_1_HI"),
+        ("rocfft-real-3d", "real_inverse_len_2_2_4096_single_op_batch_1_istride_2049_4098_1_HI"),
+        ("rocfft-scaled-bluestein", "complex_inverse_len_172220_single_op_batch_1_scale"),
+        ("rocfft-scaled-bluestein", "complex_forward_len_3140_3_2_double_op_batch_1_istride_1_6280_3140_CI_scale"),
+        ("rocfft-distance-1", "real_forward_len_2_8192_2_single_op_batch_1_odist_1"),
+        ("rocfft-distance-1", "real_inverse_len_2_8192_2_single_op_batch_1_idist_1"),
         ("mkl-fft-overlap", "real_inverse_len_1_4900_1_single_op_batch_1"),
         ("mkl-strided-rows", "complex_forward_len_2_3125_1_single_op_batch_2_istride_28125_9_1_CI"),
         ("fftw-step-wraps", "real_forward_len_64_single_op_batch_3_odist_1073741824"),

@@ -69,8 +69,9 @@ class KnownBug:
             return False
         if not re.search(self.kernel, "\n".join([*(failure.kernels or ()), failure.message])):
             return False
-        if failure.failed_checks == ("execute",) and _GPU_MEMORY_FAULT in failure.message:
-            return "SIGSEGV" in self.signals
+        if "execute" in failure.failed_checks and _GPU_MEMORY_FAULT in failure.message:
+            # An overrun may stay in mapped memory at first, so other checks can fail before the fault.
+            return "SIGSEGV" in self.signals and set(failure.failed_checks) <= {"execute", *self.checks}
         if failure.status is Status.FAILED:
             return bool(failure.failed_checks) and set(failure.failed_checks) <= set(self.checks)
         if failure.status is Status.CRASHED:

@@ -31,6 +31,12 @@ _TUNED_MISFITS = (
     *(f"rank = 1 and N = 16,384 and transform = real and {stride} > 1" for stride in ("istride", "ostride")),
     *(f"rank = 1 and N = {length} and transform = complex and idist = 1 and odist = 1" for length in _TUNED_COMPLEX),
 )
+# Where Bluestein's algorithm takes several kernels that are not fused, and one of its own may end the plan.
+_UNFUSED_BLUESTEIN = (
+    "kind = real_inverse and last length is even and last length > 4,096",
+    "transform = complex and N > 131,072",
+    "transform = complex and rank > 1 and N > 2,048 and input is not contiguous",
+)
 _PULL = "https://github.com/ROCm/rocm-libraries/pull"
 
 # In half precision, the kernels for columns of 100 and 168 load through shared memory, and are written as if they did
@@ -72,6 +78,17 @@ OF_ROCFFT = (
         checks=_REFUSED,
         says="valid buffer assignment",
         url=f"{_PULL}/2817",
+    ),
+    KnownBug(
+        "rocfft-distance-1",
+        "A valid plan of several axes is refused if one is long and a distance is 1",
+        _rocfft(),
+        "rank > 1 and N > 4,096 and idist = 1 and odist = 1"
+        " or rank > 1 and N > 4,096 and kind = real_forward and odist = 1"
+        " or rank > 1 and N > 4,096 and kind = real_inverse and idist = 1",
+        "complex_forward_len_2_8192_single_op_batch_2_istride_16384_2_CI_ostride_16384_2_CI_idist_1_odist_1",
+        checks=_REFUSED,
+        says=r"length\.size\(\) mismatch inStride",
     ),
     KnownBug(
         "rocfft-2d-distance",
@@ -133,7 +150,7 @@ OF_ROCFFT = (
         _rocfft(last="1.0.39"),
         "transform = real and rank > 1 and last length is even",
         "complex_forward_len_8_8_single_op_batch_1+real_forward_len_8_16_single_op_batch_1",
-        checks=("accuracy",),
+        checks=("accuracy", "repro"),  # in the run that stored the bits, the other plan may not have been alive
         signals=_FAULT,
         says=rf"own buffers \(twiddles\)|{PASSES_ALONE}",
         kernel=FUSED_REAL_2D,
@@ -150,13 +167,17 @@ OF_ROCFFT = (
     ),
     KnownBug(
         "rocfft-real-3d",
-        "A real 3-D transform by Bluestein's algorithm gives NaNs if it is permuted or padded",
+        "A real 3-D transform with a long or awkward last length gives NaNs if it is permuted or padded",
         _rocfft(),
-        f"{_EVEN_REAL} and rank = 3 and {_BLUESTEIN} and input is not packed"
-        f" or {_EVEN_REAL} and rank = 3 and {_BLUESTEIN} and output is not packed",
+        " or ".join(
+            f"{_EVEN_REAL} and rank = 3 and {length} and {side} is not packed"
+            for length in (_BLUESTEIN, "last length >= 4,096")
+            for side in ("input", "output")
+        ),
         "real_forward_len_2_2_38_single_op_batch_1_istride_38_76_1_R",
         checks=_MISPLACED,
         signals=_FAULT,
+        kernel=r"_even_(pre|post)_(Ndiv4_)?dim3_",  # at other lengths, this step is part of another kernel
         url=f"{_PULL}/3053",
     ),
     KnownBug(
@@ -195,9 +216,9 @@ OF_ROCFFT = (
     ),
     KnownBug(
         "rocfft-scaled-bluestein",
-        "In a long real inverse with a scale factor, Bluestein's last kernel does not compile",
+        "In a long transform with a scale factor, Bluestein's last kernel does not compile",
         _rocfft(),
-        f"kind = real_inverse and scale = given and last length is even and last length > 4,096 and {_BLUESTEIN}",
+        " or ".join(f"scale = given and {_BLUESTEIN} and {shape}" for shape in _UNFUSED_BLUESTEIN),
         "real_inverse_len_8588_single_op_batch_1_scale",
         checks=_REFUSED,
         says="redefinition of parameter 'scale_factor'|duplicate parameter name",  # clang's words, and NVRTC's
