@@ -37,6 +37,14 @@ _UNFUSED_BLUESTEIN = (
     "transform = complex and N > 131,072",
     "transform = complex and rank > 1 and N > 2,048 and input is not contiguous",
 )
+_LONG_AXIS_AT_DISTANCE_1 = (
+    *(f"rank > 1 and {end} length > 4,096 and idist = 1 and odist = 1" for end in ("first", "last")),
+    *(
+        f"{long_axis} and {complex_side}"
+        for long_axis in ("rank = 2 and last length > 8,192", "rank = 3 and N > 4,096")  # the middle has no measure
+        for complex_side in ("kind = real_forward and odist = 1", "kind = real_inverse and idist = 1")
+    ),
+)
 _PULL = "https://github.com/ROCm/rocm-libraries/pull"
 
 # In half precision, the kernels for columns of 100 and 168 load through shared memory, and are written as if they did
@@ -83,9 +91,7 @@ OF_ROCFFT = (
         "rocfft-distance-1",
         "A valid plan of several axes is refused if one is long and a distance is 1",
         _rocfft(),
-        "rank > 1 and N > 4,096 and idist = 1 and odist = 1"
-        " or rank > 1 and N > 4,096 and kind = real_forward and odist = 1"
-        " or rank > 1 and N > 4,096 and kind = real_inverse and idist = 1",
+        " or ".join(_LONG_AXIS_AT_DISTANCE_1),
         "complex_forward_len_2_8192_single_op_batch_2_istride_16384_2_CI_ostride_16384_2_CI_idist_1_odist_1",
         checks=_REFUSED,
         says=r"length\.size\(\) mismatch inStride",
