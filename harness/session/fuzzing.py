@@ -20,6 +20,7 @@ from harness.report.wording import plural
 from harness.results.result import Result
 from harness.results.searches import Fuzzing
 from harness.session.agenda import Agenda
+from harness.session.explaining import add_explained
 from harness.session.shrinking import shrink_within_its_bug
 from harness.session.whole_run import open_session
 
@@ -59,8 +60,7 @@ def fuzz(request: Request, max_examples: float, max_elements: int, children: int
                 map_in_threads(search_beside_others, [f"gw{number}" for number in range(children)], children)
         finally:
             finds = fuzzer.finds
-            for find in finds:
-                session.add(session.judge.inspector.explained(find))
+            add_explained(session, finds)
             examples = {str(status): count for status, count in fuzzer.tried.copy().items()}
             session.journal.write(Account(fuzz=Fuzzing(examples, {find.token: find.passes_if for find in finds})))
     return session.report

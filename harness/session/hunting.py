@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
 
 from harness.backends.registry import ARRAY_LIBRARIES
@@ -14,12 +14,11 @@ from harness.errors import TimeIsUp, UsageError
 from harness.options.request import Request
 from harness.order.coverage import describe_coverage
 from harness.order.hunt import Hunt
-from harness.order.parallel import map_in_threads
 from harness.report.model import Report
 from harness.report.wording import plural
 from harness.results.result import Result, Status
-from harness.runner.inspector import Inspector
 from harness.session.agenda import Agenda
+from harness.session.explaining import add_explained
 from harness.session.session import Session
 from harness.session.whole_run import open_session
 
@@ -53,8 +52,7 @@ def hunt(request: Request, children: int, max_findings: int) -> Report:
         try:
             search.observe()
         finally:
-            for result in _explained(session, list(filter(None, map(search.result_of, cases)))):
-                session.add(result)
+            add_explained(session, filter(None, map(search.result_of, cases)))
         _account_for_the_rest(session, cases)
 
         say(f"{len(search.suspects):,} cases failed or varied")
@@ -67,21 +65,6 @@ def hunt(request: Request, children: int, max_findings: int) -> Report:
             option = "--max-time" if session.settings.is_out_of_time else "--max-findings"
             session.warn(f"{left:,} more failed or varied, and were not minimised; see {option}")
     return session.report
-
-
-def _explained(session: Session, results: Sequence[Result]) -> list[Result]:
-    """All children have found these failures. One alone would spend on them the time that is kept for minimising."""
-    failures = [result for result in results if result.status.blames_library]
-    children = session.settings.workers
-    explained: dict[Selected, Result] = {}
-
-    def explain_share(first: int) -> None:
-        with closing(Inspector(session.settings, session.identity)) as inspector:
-            for failure in failures[first::children]:
-                explained[failure.selected] = inspector.explained(failure)
-
-    map_in_threads(explain_share, range(children), children)
-    return [explained.get(result.selected, result) for result in results]
 
 
 def _account_for_the_rest(session: Session, cases: Sequence[Selected]) -> None:

@@ -42,7 +42,7 @@ class Judge:
     def __init__(
         self, journal: Journal, baselines: Baselines | None, known: KnownFailures, inspector: Inspector
     ) -> None:
-        self._journal, self.baselines, self.known, self.inspector = journal, baselines, known, inspector
+        self._journal, self.baselines, self.known, self._inspector = journal, baselines, known, inspector
         self._saved_at = time.monotonic()
 
     def settle(self, result: Result) -> Result:
@@ -53,7 +53,7 @@ class Judge:
             judged = self.baselines.judge(result)
             if judged.repro == "changed" and result.status is Status.PASSED:
                 self._enter(judged)  # before the reruns, which may hang or be interrupted
-                judged = self.inspector.explained(self.baselines.with_second_opinion(judged))
+                judged = self._inspector.explained(self.baselines.with_second_opinion(judged))
         except StoreError as error:
             self._journal.write(Mishap(str(error)))
             judged = replace(result, fingerprint=None)

@@ -1,8 +1,6 @@
 import re
 import signal
-import threading
 from functools import cache
-from types import SimpleNamespace
 
 import pytest
 
@@ -10,8 +8,6 @@ from benchmarks.faults.drawing import read_fault
 from harness.cases.selection import Criteria, select
 from harness.cases.tokens import read_case, read_scenario
 from harness.order.rounds import families, plan_rounds
-from harness.results.result import Result, Status
-from harness.session import hunting
 from plugins.caching import FIELDS
 from support import SCRIPTED, faulty, forward, tokens
 
@@ -43,20 +39,6 @@ def test_a_sound_cache_raises_nothing(cli):
     outcome = cli.reporting("order", "hunt", "--backend", "plugins.caching:PlanCache", "-n", 2, "--suite-revision", 1)
     assert (outcome.code, outcome.report["order_findings"]) == (0, [])
     assert outcome.report["counts"]["passed"] > 400
-
-
-def test_failures_are_explained_by_all_children_at_once(monkeypatch):
-    all_at_work = threading.Barrier(3, timeout=60)
-
-    def explained(failure):
-        all_at_work.wait()
-        return failure.with_line("explained")
-
-    monkeypatch.setattr(hunting, "Inspector", lambda *_: SimpleNamespace(explained=explained, close=lambda: None))
-    session = SimpleNamespace(settings=SimpleNamespace(workers=3), identity=None)
-    results = [Result("manual", forward(n), Status.FAILED if n % 2 else Status.PASSED, "") for n in range(1, 7)]
-    found = [(each.token, "explained" in each.message) for each in hunting._explained(session, results)]
-    assert found == [(forward(n), n % 2 == 1) for n in range(1, 7)]
 
 
 def test_no_round_holds_two_pairs_of_one_family():

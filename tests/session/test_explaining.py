@@ -1,0 +1,45 @@
+import threading
+from types import SimpleNamespace
+
+import pytest
+
+from harness.results.result import Result, Status
+from harness.session import explaining
+from support import forward
+
+RESULTS = [Result("manual", forward(n), Status.FAILED if n % 2 else Status.PASSED, "") for n in range(1, 7)]
+
+
+def session_with(monkeypatch, explained, children):
+    monkeypatch.setattr(explaining, "Inspector", lambda *_: SimpleNamespace(explained=explained, close=lambda: None))
+    added = []
+    return SimpleNamespace(settings=SimpleNamespace(workers=children), identity=None, add=added.append, results=added)
+
+
+def explained_ones(session):
+    assert [each.token for each in session.results] == [each.token for each in RESULTS]
+    return [each.token for each in session.results if "explained" in each.message]
+
+
+def test_failures_are_explained_by_all_children_at_once(monkeypatch):
+    all_at_work = threading.Barrier(3, timeout=60)
+
+    def explained(failure):
+        all_at_work.wait()
+        return failure.with_line("explained")
+
+    session = session_with(monkeypatch, explained, children=3)
+    explaining.add_explained(session, RESULTS)
+    assert explained_ones(session) == [forward(1), forward(3), forward(5)]
+
+
+def test_an_interrupt_loses_no_result(monkeypatch):
+    def explained(failure):
+        if failure.token == forward(3):
+            raise KeyboardInterrupt
+        return failure.with_line("explained")
+
+    session = session_with(monkeypatch, explained, children=1)
+    with pytest.raises(KeyboardInterrupt):
+        explaining.add_explained(session, RESULTS)
+    assert explained_ones(session) == [forward(1)]
