@@ -37,14 +37,15 @@ from harness.runner.runner import Runner
 from harness.runner.settings import Settings
 
 _KEPT_VARIANTS = ("offsets", "check")  # the others only repeat the plan, or change its data
+_NO_TIME = "Time ran out as rocFFT was asked about this plan, so a known bug may not have been recognised."
 
 
 class Inspector:
     """Its child starts when it is first needed, so a green run has none."""
 
     def __init__(self, settings: Settings, identity: Identity | None) -> None:
-        backend = dataclasses.replace(settings.for_reruns().backend, launcher=())
-        self._settings = dataclasses.replace(settings.for_reruns(), backend=backend)
+        settings = settings.for_explaining()
+        self._settings = dataclasses.replace(settings, backend=dataclasses.replace(settings.backend, launcher=()))
         self._identity = identity if identity and identity.name in rocfft_log.BACKENDS else None
         self._process: LibraryProcess | None = None
         self._resources = ExitStack()
@@ -63,7 +64,9 @@ class Inspector:
             result = replace(result, message="\n".join([f"{first}: {'; '.join(reasons)}", *rest]))
         result = replace(result, kernels=rocfft_log.kernels_in(calls, case) or None)
         if self._needs_another_plan(result):
-            return replace(result, message=f"{result.message}\n{PASSES_ALONE}")
+            return result.with_line(PASSES_ALONE)
+        if self._settings.is_out_of_time and _NO_TIME not in result.message:
+            return result.with_line(_NO_TIME)
         return result
 
     def _needs_another_plan(self, result: Result) -> bool:

@@ -42,7 +42,7 @@ class Settings:
     workers: int = 1  # on this machine, which share those limits
     run_id: str | None = None  # with one, they take turns at all of the memory; without, each has an even share
     ends_at: float | None = None  # the last moment for cases, by this machine's monotonic clock
-    shutdown_seconds: float = 0.0  # after that, for the library to destroy its plans and exit
+    shutdown_seconds: float = 0.0  # after that, to explain the last failure, and for the library to exit
     half_of_run: float | None = None  # in seconds, of the time that there is until `ends_at`
     untrusted: dict[str, str] = field(default_factory=dict)  # by precision: the host's or the reference's fault
     with_reference: bool = True
@@ -61,6 +61,10 @@ class Settings:
         """Reruns mean nothing in a process that has already run other cases, and they store nothing."""
         backend = replace(self.backend, in_process=False)
         return replace(self, backend=backend, fingerprints=False, watches_code=False, run_id=None)
+
+    def for_explaining(self) -> Settings:
+        """For the reruns that tell a known bug from a new one. A run's last failure needs them after `ends_at`."""
+        return replace(self.for_reruns(), ends_at=self.shut_down_by, shutdown_seconds=0.0)
 
     @property
     def is_out_of_time(self) -> bool:

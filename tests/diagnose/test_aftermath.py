@@ -1,8 +1,13 @@
+import time
+
 import pytest
 
-from support import forward, full, tokens
+from harness.diagnose.known.aftermath import Aftermath
+from harness.runner.settings import BackendChoice, Settings
+from support import forward, full, running, tokens
 
-RUN = ("run", "--backend", "plugins.lookalike:LikeMkl")
+LIKE_MKL = "plugins.lookalike:LikeMkl"
+RUN = ("run", "--backend", LIKE_MKL)
 BUILTIN = ("--known-failures", "builtin")
 CORRUPTING = full("complex_forward_len_2_512_double_op_batch_1_istride_1024_2_CI")
 UNSUSPECTED = full("complex_forward_len_2_2_double_op_batch_1")  # it fits no known bug, but corrupts the plug-in too
@@ -21,6 +26,15 @@ def test_later_failures_that_pass_alone_are_the_corrupting_bugs(cli, workers):
 def test_so_is_a_crash_in_a_case_that_would_be_declined(cli):
     outcome = cli.reporting(*RUN, *BUILTIN, *tokens(CORRUPTING, forward(5, "half")))
     assert (outcome.code, outcome.report["counts"]) == (0, {"passed": 1, "xfailed": 1})
+
+
+def test_so_is_the_last_failure_before_a_deadline():
+    with running(LIKE_MKL) as run:
+        results = [run(CORRUPTING), run(forward(6))]
+    late = Settings(BackendChoice(LIKE_MKL), ends_at=time.monotonic(), shutdown_seconds=300)
+    aftermath = Aftermath(late, run.identity)
+    _, failure = (aftermath.explained(each, process_lives=True) for each in results)
+    assert "corrupted by mkl-strided-rows" in failure.message
 
 
 def test_without_builtin_they_fail_the_run_under_its_name(cli):

@@ -1,4 +1,6 @@
 import re
+import time
+from contextlib import closing
 
 import pytest
 
@@ -6,7 +8,9 @@ from harness.backends.identity import Identity
 from harness.diagnose.conditions.measures import measures_of_token
 from harness.diagnose.known.shipped import KNOWN_BUGS, bugs_of, known_bug_of
 from harness.results.result import PASSES_ALONE, Result, Status
-from support import CURRENT_ROCM, TESTS, TRIAGE, full, tokens
+from harness.runner.inspector import Inspector
+from harness.runner.settings import BackendChoice, Settings
+from support import CURRENT_ROCM, TESTS, TRIAGE, full, running, tokens
 
 AS_ROCFFT = ("--backend", "plugins.lookalike:LikeRocfft")
 WITH_NEIGHBOUR = (*AS_ROCFFT, "--backend-option", "neighbour=yes")
@@ -124,6 +128,18 @@ def test_rocfft_shows_the_bugs_of_its_version_and_no_other_on_one_screen(cli, ro
 def test_a_bug_that_is_known_by_its_kernel_still_shrinks(cli):
     outcome = cli("case", "complex_forward_len_64_64_double_op_batch_3_odist_4112", "--emulator", "--shrink")
     assert re.search(r"smallest case that fails the same way:\nFAILED \w+_batch_2_", outcome.text)
+
+
+@pytest.mark.usefixtures("emulator")
+@pytest.mark.parametrize(("seconds_left", "known"), [(300, "rocfft-2d-distance"), (0, None)])
+def test_a_failure_at_the_deadline_is_examined_in_the_time_for_shutting_down(seconds_left, known):
+    with running("rocfft", emulator=True) as run:
+        failure = run("complex_forward_len_52_64_single_op_batch_2_odist_3329")
+    late = Settings(BackendChoice("rocfft", emulator=True), ends_at=time.monotonic(), shutdown_seconds=seconds_left)
+    with closing(Inspector(late, run.identity)) as inspector:
+        failure = inspector.explained(inspector.explained(failure))
+    bug = known_bug_of(failure, run.identity)
+    assert (bug and bug.id, failure.message.count("Time ran out")) == (known, 0 if known else 1)
 
 
 @pytest.mark.usefixtures("emulator")

@@ -19,7 +19,7 @@ class Aftermath:
     """It must see each result of one worker, in order."""
 
     def __init__(self, settings: Settings, identity: Identity | None) -> None:
-        self._settings, self._identity = settings, identity
+        self._settings, self._identity = settings.for_explaining(), identity
         self._bugs = [bug for bug in bugs_of(identity) if bug.corrupts_memory]
         self._cause: str | None = None  # in words, once the present process may be corrupt
 
