@@ -32,6 +32,8 @@ BRICKS = "complex_forward_len_4_single_op_batch_1_ifield_brick_lower_0_0_upper_1
         # What a case lacks holds neither way: the default distance at batch 1, and the strides of bricks.
         ("idist != 1", set()),
         ("input is not packed", {BLUESTEIN}),
+        ("middle length > 0", set()),
+        ("axis orders != different", {BLUESTEIN, ODD_ROWS}),
         ("N % ioffset = 0", set()),
     ],
 )
@@ -39,6 +41,19 @@ def test_what_a_condition_takes(text, tokens):
     condition = read_condition(text)
     assert {each for each in (BLUESTEIN, ODD_ROWS, BRICKS) if condition.holds(measures_of_token(each))} == tokens
     assert read_condition(str(condition)) == condition
+
+
+@pytest.mark.parametrize(
+    ("problem", "text"),
+    [
+        ("2_5_3_single_op_batch_1", "middle length = 5 and longest length = 5 and axis orders = same"),
+        ("7_2_3_single_op_batch_1_istride_3_21_1_CI", "longest length = 7 and axis orders = different"),
+        ("7_2_3_single_op_batch_1_istride_3_21_1_CI_ostride_4_28_1_CI", "axis orders = same"),
+        ("7_1_3_single_op_batch_1_istride_3_21_1_CI", "axis orders = same"),  # an axis of 1 has no place
+    ],
+)
+def test_the_measures_of_several_axes(problem, text):
+    assert read_condition(text).holds(measures_of_token(f"complex_forward_len_{problem}"))
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,7 @@ WORDS: dict[str, tuple[str, ...]] = {
     "kind": tuple(map(str, Kind)),
     "precision": tuple(map(str, Precision)),
     "placement": ("in place", "out of place"),
+    "axis orders": ("same", "different"),
     "scale": ("given", _NONE),
     "callbacks": ("CB", "JITCB", _NONE),
     "autoallocation": ("on", "off", _NONE),
@@ -37,6 +38,7 @@ WORDS: dict[str, tuple[str, ...]] = {
 }
 NUMBERS = (
     *("rank", "batch", "N", "first length", "last length", "shortest length", "largest prime factor"),
+    *("middle length", "longest length"),
     *(side + part for part in ("stride", "dist", "offset") for side in "io"),
     *(f"{side} span" for side in SIDES),
     *("steps", *_COUNTED_VARIANTS),
@@ -79,7 +81,9 @@ def measures_of(case: Case, steps: int = 1) -> Measures:
         "N": case.size,
         "first length": lengths[0],
         "last length": lengths[-1],
+        **({"middle length": lengths[1]} if len(lengths) == 3 else {}),
         "shortest length": min(lengths),
+        "longest length": max(lengths),
         "largest prime factor": max(map(largest_prime_factor, lengths)),
         "steps": steps,
         **_NAMED_VARIANTS,
@@ -91,7 +95,16 @@ def measures_of(case: Case, steps: int = 1) -> Measures:
         found[f"{side} is planar"] = layout.array_type.is_planar
         if not layout.bricks:
             found |= _measures_of_side(case, side, layout)
+    if not (case.input.bricks or case.output.bricks):
+        found["axis orders"] = (
+            "same" if _axis_order(case, case.input) == _axis_order(case, case.output) else "different"
+        )
     return found
+
+
+def _axis_order(case: Case, layout: Layout) -> list[int]:
+    """The axes that have several elements, by their strides."""
+    return sorted((axis for axis, length in enumerate(case.lengths) if length > 1), key=layout.strides.__getitem__)
 
 
 def _measures_of_side(case: Case, side: str, layout: Layout) -> Measures:
