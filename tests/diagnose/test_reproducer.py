@@ -140,12 +140,19 @@ PLAIN = [
     "real_forward_len_4_6_double_ip_batch_2_ioffset_2_ooffset_1_offsets_pointer",
     "real_inverse_len_4_6_single_op_batch_2_ostride_8_1_R_scale",
 ]
+LARGE_AND_PLAIN = "complex_forward_len_50_50_20_single_op_batch_2_istride_2000_20_1_CI_idist_1000"
 
 
 @both_amd_libraries
 @pytest.mark.parametrize("token", PLAIN)
 def test_a_plain_case_passes_in_under_80_lines(emulated, tmp_path, backend, token):
     assert emulated(backend, token)().stdout == "PASSED\n"
+    assert len((tmp_path / "repro.cpp").read_text().splitlines()) < 80
+
+
+def test_a_large_case_of_several_axes_is_short_too(emulated, tmp_path):
+    done = emulated("rocfft", LARGE_AND_PLAIN)()
+    assert (done.returncode, done.stdout.startswith("WRONG: batch entry 0")) == (1, True)
     assert len((tmp_path / "repro.cpp").read_text().splitlines()) < 80
 
 

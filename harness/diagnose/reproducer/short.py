@@ -1,7 +1,7 @@
 """The program for a plain case: one straight main(), in under 80 lines, that a maintainer will read.
 
 It has the general program's input and checks. What makes it short is that its indices are written out for the one
-case, and that its reference is the DFT's definition, whose time grows as N^2.
+case, and that its reference is the DFT's definition along each axis, whose time grows as the length squared.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ from harness.diagnose.reproducer.libraries import Library
 from harness.diagnose.reproducer.short_calls import calls_of
 from harness.diagnose.reproducer.template import render
 
-_MOST_TERMS = 5 * 10**7  # of the reference, which takes a few seconds for so many
+_MOST_TERMS = 10**8  # of the reference, which takes half a minute for so many
 _MOST_STEP = 1 << 40  # an axis of length 1 may have a stride that C++ would need a suffix for
 _GUARD_BYTES = 4096
 _NOISE = {Precision.SINGLE: "float(int(z >> 32)) * 0x1p-32f", Precision.DOUBLE: "(long long)z * 0x1p-64"}
@@ -32,7 +32,8 @@ def is_plain(scenario: Scenario) -> bool:
     if others or case.precision not in _NOISE or case.is_planar or case.auto_allocation is not None:
         return False
     steps = [step for side in (case.input, case.output) for step in (side.distance, *side.strides)]
-    return not case.variant("input") and case.elements * case.size <= _MOST_TERMS and max(steps) <= _MOST_STEP
+    terms = case.elements * sum(case.lengths)
+    return not case.variant("input") and terms <= _MOST_TERMS and max(steps) <= _MOST_STEP
 
 
 def short_source(case: Case, library: Library) -> str:
@@ -70,12 +71,12 @@ def short_source(case: Case, library: Library) -> str:
     return f"{program}\n"
 
 
-def _indices(case: Case, point: str) -> Iterator[tuple[int, int, str]]:
-    """For each axis: its length, the points between neighbours, and the expression of a point's index along it."""
+def _indices(case: Case) -> Iterator[tuple[int, int, str]]:
+    """For each axis: its length, the points between neighbours, and the expression of point j's index along it."""
     step = case.size
     for length in case.lengths:
         step //= length
-        yield length, step, f"{point} / {step} % {length}" if step > 1 else f"{point} % {length}"
+        yield length, step, f"j / {step} % {length}" if step > 1 else f"j % {length}"
 
 
 def _times(expression: str, factor: int) -> str:
@@ -83,21 +84,20 @@ def _times(expression: str, factor: int) -> str:
 
 
 def _transform(case: Case) -> dict[str, str]:
-    """Each product of indices is reduced exactly, so that the angle loses nothing."""
-    of_j, of_k = list(_indices(case, "j")), [index for *_, index in _indices(case, "k")]
     return {
         "batch": str(case.batch),
         "points": " * ".join(map(str, case.lengths)),
+        "rank": str(len(case.lengths)),
+        "lengths": f"{{{', '.join(map(str, case.lengths))}}}",
         "last": str(case.lengths[-1]),
-        "minus_j": " + ".join(_times(f"({n} - {j}) % {n}", step) for n, step, j in of_j),
+        "minus_j": " + ".join(_times(f"({n} - {j}) % {n}", step) for n, step, j in _indices(case)),
         "turn": "-2" if case.kind.is_forward else "2",
-        "phase": " + ".join(f"{j} * ({k}) % {n} / {n}.0L" for (n, _, j), k in zip(of_j, of_k, strict=True)),
         "scaled": "" if case.scale == 1 else f" * (long double){case.scale!r}",
     }
 
 
 def _place(case: Case, side: Layout, start: str) -> str:
-    steps = zip(_indices(case, "j"), side.strides, strict=True)
+    steps = zip(_indices(case), side.strides, strict=True)
     terms = [str(side.offsets[0])] if side.offsets[0] else []
     terms += [_times("j / N", side.distance), *(_times(index, stride) for (*_, index), stride in steps)]
     elements = " + ".join(terms)

@@ -7,11 +7,9 @@ $includes
 #include <cstring>
 #include <limits>
 #include <vector>
-
 #define CHECK(call) if (int status = (call)) return printf("FAILED: %s returned %d\n", #call, status), 2
 #define WRONG(...) return printf("WRONG: " __VA_ARGS__), 1
-using Real = $real;
-using Exact = std::complex<long double>;
+using Real = $real; using Exact = std::complex<long double>;
 // One allocation holds the data, between guard bands. These count its scalars, and j counts points in row-major order.
 const size_t batch = $batch, N = $points, in_start = $in_start, out_start = $out_start, size = $size;
 size_t in_at(size_t j) { return $in_at; }
@@ -36,15 +34,17 @@ int main() {
     Real *in = device + $in_pointer, *out = device + $out_pointer;
 $plan
 
-    std::vector<Exact> x(batch * N), exact(batch * N);
+    std::vector stages($rank + 1, std::vector<Exact>(batch * N));  // the input, and what it is after each axis
+    auto &x = stages.front(), &exact = stages.back();
     for (size_t j = 0; j < batch * N; j++) ${if_input_stored}x[j] = $drawn;
 #if USES_HERMITIAN_INPUT
     for (size_t j = 0; j < batch * N; j++)  // x[-j] = conj(x[j])
         if (!is_stored(j) || (is_stored(minus(j)) && minus(j) <= j)) x[j] = minus(j) == j ? real(x[j]) : conj(x[minus(j)]);
 #endif
-    for (size_t k = 0; k < batch * N; k++)  // the DFT, by its definition
-        for (size_t j = k / N * N; j < (k / N + 1) * N; j++)
-            exact[k] += x[j] * std::polar(1.0L, $turn * M_PIl * ($phase))$scaled;
+    for (size_t axis = 0, length[] = $lengths, step = N; axis < $rank; step /= length[axis++])
+        for (size_t k = 0, n = length[axis], apart = step / n; k < batch * N; k++)  // the DFT, by its definition
+            for (size_t j = 0, i = k / apart % n; j < n; j++)
+                stages[axis + 1][k] += stages[axis][k + (j - i) * apart] * std::polar(1.0L, $turn * M_PIl * (i * j % n) / n);
 
     for (const long double sign : {1, -1}) {
         std::vector<Real> before(size, std::numeric_limits<Real>::signaling_NaN()), after(size);
@@ -59,7 +59,7 @@ $plan
         for (size_t entry = 0; entry < batch; entry++) {
             long double error2 = 0, norm2 = 0;
             for (size_t k = entry * N; k < (entry + 1) * N; k++) ${if_output_stored}{
-                const Exact expected = sign * exact[k], found($found), error = found - expected;
+                const Exact expected = sign * exact[k]$scaled, found($found), error = found - expected;
                 if (!(std::abs(real(error)) <= $tolerance && std::abs(imag(error)) <= $tolerance))
                     WRONG("batch entry %zu, point %zu: expected %.9Lg%+.9Lgi, found %.9Lg%+.9Lgi\n", entry, k % N,
                           real(expected), imag(expected), real(found), imag(found));
