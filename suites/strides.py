@@ -60,8 +60,12 @@ SPECIALLY_PLANNED: list[Shape] = [
     *((10000,), (16384,), (40000,)),
     *((8, 512), (64, 64), (81, 128), (100, 200)),
     *((16, 100, 100), (50, 81, 64), (60, 60, 60), (64, 8, 128), (64, 64, 64), (72, 72, 52), (81, 81, 18)),
+    *((56, 56, 56), (56, 56, 112), (100, 100, 112)),  # columns into rows: complex, and for a real inverse
 ]
-ONE_DEPARTURE = (padded(entry=4), padded(row=2), strided(2), inner_batch, column_major, permuted(0, 2, 1, 3))
+ONE_DEPARTURE = (
+    *(padded(entry=4), padded(row=2), strided(2), inner_batch, column_major),
+    *(permuted(0, 2, 1, 3), permuted(1, 0, 2, 3)),
+)
 
 SUITES = [
     *(

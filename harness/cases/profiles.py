@@ -29,6 +29,7 @@ class Profile:
     strength: int  # every combination of this many features is reached, as far as the candidates have it
     at_least: int  # cases, where covering takes fewer
     whole_suites: tuple[str, ...] = ()
+    larger_suites: tuple[str, ...] = ()  # of those, the ones whose shapes may be as large as a batched case
     offsets_in_pointers: bool = False
     fills_with_planar: bool = True  # few libraries can run it
     design_share: float = 0  # of each design's rows
@@ -56,7 +57,8 @@ class Profile:
         return itertools.islice(cheap, math.ceil(self.design_share * design.rows))
 
     def _chosen(self, suite: Suite) -> Iterator[Scenario]:
-        shapes = [shape for shape in suite.shapes if math.prod(shape) <= self.max_points]
+        max_points = self.max_points * (_MOST_BATCHED if suite.name in self.larger_suites else 1)
+        shapes = [shape for shape in suite.shapes if math.prod(shape) <= max_points]
         if suite.name in self.whole_suites:
             listed = [scenario for shape in shapes for scenario in suite.rule(shape)]
             return (scenario for scenario in listed if _footprint(scenario) <= _MOST_BATCHED * self.max_points)
@@ -137,6 +139,7 @@ _STANDARD = replace(
     _FIRST_STANDARD,
     at_least=60,
     whole_suites=("cache_poisoning", "invalid_plans", *_SMOKE.whole_suites),
+    larger_suites=("regressions",),
     offsets_in_pointers=True,
     fills_with_planar=False,
     design_share=1,

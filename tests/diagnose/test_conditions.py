@@ -5,6 +5,7 @@ from fftcheck.strategies import cases
 from harness.cases.short_tokens import short_token, with_short_tokens
 from harness.cases.tokens import read_scenario
 from harness.diagnose.clusters.candidates import candidates_for
+from harness.diagnose.conditions.combining import all_of, any_of
 from harness.diagnose.conditions.measures import NUMBERS, TRAITS, WORDS, measures_of, measures_of_token
 from harness.diagnose.conditions.reading import read_condition
 from harness.errors import UsageError
@@ -49,6 +50,9 @@ def test_what_a_condition_takes(text, tokens):
         ("2_5_3_single_op_batch_1", "middle length = 5 and longest length = 5 and axis orders = same"),
         ("7_2_3_single_op_batch_1_istride_3_21_1_CI", "longest length = 7 and axis orders = different"),
         ("7_2_3_single_op_batch_1_istride_3_21_1_CI_ostride_4_28_1_CI", "axis orders = same"),
+        ("7_2_3_single_op_batch_1_istride_7_3_1_CI", "input is padded between planes"),
+        ("7_2_3_single_op_batch_1_istride_3_22_1_CI", "input is padded between planes"),
+        ("7_2_3_single_op_batch_1_istride_8_4_1_CI", "input is not padded between planes"),
         ("7_1_3_single_op_batch_1_istride_3_21_1_CI", "axis orders = same"),  # an axis of 1 has no place
     ],
 )
@@ -83,6 +87,16 @@ def test_each_test_of_a_cluster_reads_back_and_holds_for_the_same_cases():
     for each in candidates:
         condition = read_condition(str(each.test))
         assert sum(condition.holds(own) << at for at, own in enumerate(measures)) == each.cases, each.test
+
+
+def test_alternatives_are_multiplied_out():
+    combined = all_of("rank = 1 or rank = 2", "batch > 1", any_of("N = 4", "N = 8 and idist = 1"))
+    assert combined.split(" or ") == [
+        "rank = 1 and batch > 1 and N = 4",
+        "rank = 1 and batch > 1 and N = 8 and idist = 1",
+        "rank = 2 and batch > 1 and N = 4",
+        "rank = 2 and batch > 1 and N = 8 and idist = 1",
+    ]
 
 
 def test_the_manual_has_every_measure():

@@ -87,7 +87,9 @@ FAULT = "execute: hipDeviceSynchronize returned hipErrorIllegalAddress (700)"
 INNER_BATCH = "complex_forward_len_13028_double_ip_batch_3_istride_4_CI_ostride_4_CI_idist_1_odist_1"
 BESIDE_A_PLAN = "real_forward_len_16_32_16_half_op_batch_1"
 FUSED_KERNEL = "fft_rtc_fwd_len_8x32_factors_4_2_x_8_4_wgs_64_tpt_2x4_dim_3_half_op_CI_CI_unitstride_R2C_dirReg"
-PADDED_3D = "real_forward_len_2_1722_2_half_op_batch_39_idist_6892"
+PADDED_ENTRIES = "real_forward_len_2_1722_2_half_op_batch_39_idist_6892"
+PADDED_PLANES = "real_forward_len_2_1722_2_half_op_batch_1_istride_3446_2_1_R"
+BATCH_BETWEEN = "real_inverse_len_2_4608_2_single_op_batch_2_istride_18432_4_1_HI_idist_2"
 
 
 @pytest.mark.parametrize(
@@ -98,8 +100,13 @@ PADDED_3D = "real_forward_len_2_1722_2_half_op_batch_39_idist_6892"
         (INNER_BATCH, ("accuracy", "execute"), "execute: rocfft_status_failure", "", None),
         (BESIDE_A_PLAN, ("accuracy", "repro"), PASSES_ALONE, FUSED_KERNEL, "rocfft-twiddle-cache"),
         (BESIDE_A_PLAN, ("repro",), "the output changed", FUSED_KERNEL, None),
-        (PADDED_3D, ("accuracy",), "error is nan ", "r2c_even_post_dim3_half_CI_CI", "rocfft-real-3d"),
-        (PADDED_3D, ("accuracy",), "error is nan ", "r2c_even_post_transpose_tile16x16", "rocfft-half-overflow"),
+        (PADDED_PLANES, ("accuracy",), "error is nan ", "r2c_even_post_dim3_half_CI_CI", "rocfft-real-3d"),
+        (PADDED_PLANES, ("accuracy",), "error is nan ", "r2c_even_post_transpose_tile16x16", "rocfft-half-overflow"),
+        (PADDED_ENTRIES, ("accuracy",), "error is nan ", "r2c_even_post_dim3_half_CI_CI", "rocfft-half-overflow"),
+        (BATCH_BETWEEN, ("plan",), "padding: failed to decompose prev length", "", "rocfft-batch-between"),
+        (BATCH_BETWEEN, ("plan",), "another reason", "", None),
+        (BATCH_BETWEEN, ("accuracy",), "wrong", "transpose_rtc_tile64x16_dim3", "rocfft-batch-between"),
+        (BATCH_BETWEEN, ("accuracy",), "wrong", "fft_rtc_back_len_2_sbrr", None),
     ],
 )
 def test_a_failure_of_several_checks_or_causes_goes_to_the_right_bug(token, checks, message, kernel, known):
@@ -156,6 +163,8 @@ def test_a_refusal_that_is_known_by_its_reason_still_shrinks(cli):
         ("rocfft-2d-distance", "complex_inverse_len_512_512_double_ip_batch_2_idist_262147_odist_262147"),
         ("rocfft-2d-distance", "complex_forward_len_64_64_64_single_op_batch_2_odist_262147"),
         ("rocfft-2d-distance", "real_inverse_len_16384_single_op_batch_2_idist_8195_odist_16386"),
+        ("rocfft-2d-distance", "real_inverse_len_2_13122_single_op_batch_2_idist_13128_odist_26248"),
+        ("rocfft-sbcr-overrun", "real_inverse_len_100_56_112_single_op_batch_1"),
         ("rocfft-486", "complex_forward_len_8192_double_op_batch_2_istride_2_CI_ostride_2_CI_idist_1_odist_1"),
         ("rocfft-486", "real_forward_len_16384_double_op_batch_2_istride_3_R"),
         ("rocfft-2d-distance", "complex_forward_len_1_52_61_single_op_batch_2_ostride_3173_61_1_CI"),
@@ -181,6 +190,25 @@ def test_a_bug_fits_its_less_obvious_relatives(name, token):
     assert next(bug for bug in KNOWN_BUGS if bug.id == name).condition.holds(measures_of_token(token))
 
 
+@pytest.mark.parametrize(
+    ("name", "token"),
+    [
+        ("rocfft-2d-distance", "complex_forward_len_8192_4_single_op_batch_2_odist_32772"),
+        ("rocfft-block-output", "complex_forward_len_81_81_18_single_op_batch_2_ostride_2916_36_2_CI_odist_1"),
+        (
+            "rocfft-block-output",
+            "complex_forward_len_81_81_18_single_op_batch_1_istride_18_1458_1_CI_ostride_18_1458_1_CI",
+        ),
+        ("rocfft-real-3d", "real_forward_len_2_2_38_single_op_batch_2_istride_80_40_1_R"),
+        ("rocfft-sbcr-overrun", "real_inverse_len_56_336_112_single_op_batch_1"),
+    ],
+)
+def test_a_bug_does_not_fit_a_neighbour_that_rocfft_gets_right(name, token):
+    measures = measures_of_token(token)
+    assert measures
+    assert not next(bug for bug in KNOWN_BUGS if bug.id == name).condition.holds(measures)
+
+
 @pytest.mark.parametrize("lengths", ["20000", "37632", "64_100", "200_50"])
 def test_no_bug_of_half_precision_fits_a_length_that_rocfft_gets_right(lengths):
     measures = measures_of_token(f"complex_forward_len_{lengths}_half_op_batch_1")
@@ -198,7 +226,7 @@ def test_no_bug_of_half_precision_fits_a_length_that_rocfft_gets_right(lengths):
 )
 def test_a_bug_of_one_kernel_needs_that_kernel_in_the_plan(kernel, fitting):
     failure = Result("manual", "", Status.FAILED, "accuracy: wrong", ("accuracy",), kernels=(f"fft_rtc_fwd_{kernel}",))
-    assert [bug.id for bug in KNOWN_BUGS if bug.kernel and bug.has_symptom_of(failure)] == fitting
+    assert [bug.id for bug in KNOWN_BUGS if bug.kernels and bug.has_symptom_of(failure)] == fitting
 
 
 @pytest.mark.usefixtures("emulator")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import pairwise
 
 from harness.cases.calls import Call
 from harness.cases.case import Case, Layout
@@ -45,7 +46,7 @@ NUMBERS = (
 )
 TRAITS = (
     *("packed", "contiguous", "gapless", "permuted", "planar", "in bricks"),
-    *("padded between rows", "padded between entries", "batched inside", "oddly spaced"),
+    *("padded between rows", "padded between planes", "padded between entries", "batched inside", "oddly spaced"),
 )
 
 
@@ -112,7 +113,7 @@ def _measures_of_side(case: Case, side: str, layout: Layout) -> Measures:
     room = Problem(layout.array_type, case.lengths, case.batch, case.pads_real_rows).room
     is_batched, distance, strides = case.batch > 1, layout.distance, layout.strides
     taken = [stride for stride, extent in zip(strides, layout.shape, strict=True) if extent > 1]
-    outer = [stride for stride, extent in zip(strides[:-1], layout.shape, strict=False) if extent > 1]
+    outer = sorted((stride, extent) for stride, extent in zip(strides[:-1], layout.shape, strict=False) if extent > 1)
 
     def by_default(given: Side) -> Layout:
         return make_layout(given, layout.array_type, case.lengths, case.batch, case.pads_real_rows)
@@ -130,9 +131,10 @@ def _measures_of_side(case: Case, side: str, layout: Layout) -> Measures:
         "gapless": is_gapless,
         "permuted": is_permuted,
         "padded between rows": len(room) > 1 and room[-2] > 1 and strides[-2] > room[-1] * strides[-1],
+        "padded between planes": any(slower > faster * extent for (faster, extent), (slower, _) in pairwise(outer)),
         "padded between entries": is_batched and distance > max(map(int.__mul__, room, strides)),
         "batched inside": is_batched_inside,
-        "oddly spaced": is_real and any(step % 2 for step in (*outer, distance * is_batched)),
+        "oddly spaced": is_real and (any(stride % 2 for stride, _ in outer) or (is_batched and distance % 2 == 1)),
     }
     return {
         f"{side[0]}stride": strides[-1],

@@ -13,6 +13,7 @@ from harness.diagnose.conditions.reading import read_condition
 from harness.results.result import Result, Status
 
 _GPU_MEMORY_FAULT = "hipErrorIllegalAddress"  # on CUDA, the stand-in returns this where on the CPU it would die
+_REFUSED = ("plan", "execute")  # hipFFT may not refuse a plan until it is executed
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ class KnownBug:
     may_hang: bool = False
     corrupts_memory: bool = False  # so that a later case may fail; see aftermath.py
     says: str = ""  # a regular expression that the message must hold
-    kernel: str = ""  # one that the name of some kernel must hold: of the plan, or the one that a crash names
+    kernels: tuple[str, ...] = ()  # each must be in the name of a kernel: of the plan, or the one that a crash names
+    refusal: str = ""  # a symptom by itself: what the library gives as its reason for refusing the plan
     url: str | None = None  # its makers' report or fix, or one that looks like it
     also_in: tuple[Library, ...] = ()  # other libraries that call the same code
 
@@ -65,15 +67,23 @@ class KnownBug:
         return f"In a fresh process it does not fail so. This one may have been corrupted by {self.id}."
 
     def has_symptom_of(self, failure: Result) -> bool:
-        if failure.is_of_another_plan or not re.search(self.says, failure.message):
+        if failure.is_of_another_plan:
             return False
-        if not re.search(self.kernel, "\n".join([*(failure.kernels or ()), failure.message])):
+        if self.refusal and re.search(self.refusal, failure.message):
+            return _failed_only(failure, _REFUSED)
+
+        names = "\n".join([*(failure.kernels or ()), failure.message])
+        if not (re.search(self.says, failure.message) and all(re.search(each, names) for each in self.kernels)):
             return False
         if "execute" in failure.failed_checks and _GPU_MEMORY_FAULT in failure.message:
             # An overrun may stay in mapped memory at first, so other checks can fail before the fault.
             return "SIGSEGV" in self.signals and set(failure.failed_checks) <= {"execute", *self.checks}
         if failure.status is Status.FAILED:
-            return bool(failure.failed_checks) and set(failure.failed_checks) <= set(self.checks)
+            return _failed_only(failure, self.checks)
         if failure.status is Status.CRASHED:
             return failure.signal in self.signals
         return self.may_hang and failure.status is Status.TIMEOUT
+
+
+def _failed_only(failure: Result, checks: tuple[str, ...]) -> bool:
+    return failure.status is Status.FAILED and bool(failure.failed_checks) and set(failure.failed_checks) <= set(checks)

@@ -1,0 +1,114 @@
+"""The bugs of rocFFT 1.0.36, and of the hipFFT over it, that need no special layout."""
+
+from harness.backends.rocfft_log import FUSED_REAL_2D
+from harness.diagnose.conditions.combining import all_of, any_of
+from harness.diagnose.known.bug import KnownBug, Library
+from harness.diagnose.known.of_rocfft.terms import BLUESTEIN, FAULT, PULL, rocfft
+from harness.results.result import PASSES_ALONE
+
+# In half precision, the kernels for columns of 100 and 168 load through shared memory, and are written as if they did
+# not. These are the lengths that rocFFT splits into such columns.
+_HALF_COLUMNS = (100, 168)
+_HALF_COLUMN_KERNEL = r"_len_?(100|168)_\w+_halfLds_half_\w+_sbcc"
+_SPLIT_INTO_THEM = (10_000, 18_816, 21_504, 32_256, 43_008)
+
+# Where Bluestein's algorithm takes several kernels that are not fused, and one of its own may end the plan.
+_UNFUSED_BLUESTEIN = any_of(
+    "kind = real_inverse and last length is even and last length > 4,096",
+    "transform = complex and N > 131,072",
+    "transform = complex and rank > 1 and N > 2,048 and input is not contiguous",
+)
+
+
+def _is_one_of(measure: str, lengths: tuple[int, ...]) -> str:
+    return any_of(*(f"{measure} = {length}" for length in lengths))
+
+
+OF_PACKED_DATA = (
+    KnownBug(
+        "rocfft-twiddle-cache",
+        "A real 2-D transform takes a twiddle table that another live plan made, and that does not fit",
+        rocfft(last="1.0.39"),
+        "transform = real and rank > 1 and last length is even",
+        "complex_forward_len_8_8_single_op_batch_1+real_forward_len_8_16_single_op_batch_1",
+        checks=("accuracy", "repro"),  # in the run that stored the bits, the other plan may not have been alive
+        signals=FAULT,
+        says=rf"own buffers \(twiddles\)|{PASSES_ALONE}",
+        kernels=(FUSED_REAL_2D,),
+        url=f"{PULL}/11595",
+    ),
+    KnownBug(
+        "rocfft-sbcr-overrun",
+        "A real 3-D inverse of some lengths writes past its input and its work area",
+        rocfft(),
+        all_of(
+            "kind = real_inverse and placement = out of place",
+            # The kernel takes 16 columns at a time, and stores all 16 of the last tile.
+            "first length = 56 and middle length % 16 != 0 or middle length = 56 and first length % 16 != 0",
+        ),
+        "real_inverse_len_56_56_112_single_op_batch_1",
+        checks=("guards_untouched",),
+        signals=FAULT,
+        kernels=(r"_len_?56_\w+_sbcr",),
+    ),
+    KnownBug(
+        "rocfft-half-overflow",
+        "Bluestein's algorithm overflows in half precision",
+        rocfft(),
+        f"precision = half and N > 256 and {BLUESTEIN}",
+        "complex_forward_len_863_half_op_batch_1",
+        checks=("accuracy",),
+        says="error is (nan|inf) ",
+    ),
+    KnownBug(
+        "rocfft-half-10000",
+        "In half precision, at 10,000 and four other lengths, a kernel's data overwrites its twiddle table",
+        rocfft(),
+        all_of(
+            "precision = half",
+            any_of(
+                _is_one_of("longest length", _SPLIT_INTO_THEM),
+                all_of("transform = real", _is_one_of("last length", tuple(2 * n for n in _SPLIT_INTO_THEM))),
+                f"longest length > 4,096 and {BLUESTEIN}",  # which may pad to one of them
+            ),
+        ),
+        "complex_forward_len_10000_half_op_batch_1",
+        checks=("accuracy",),
+        kernels=(rf"{_HALF_COLUMN_KERNEL}\w*_twdbase",),
+    ),
+    KnownBug(
+        "rocfft-half-barrier",
+        "In half precision, the kernel for a slow axis of 100 or 168 lacks a barrier",
+        rocfft(),
+        all_of(
+            "precision = half and rank > 1",
+            any_of(
+                _is_one_of("first length", _HALF_COLUMNS),
+                _is_one_of("middle length", _HALF_COLUMNS),
+                all_of("input is permuted", _is_one_of("last length", _HALF_COLUMNS)),
+            ),
+        ),
+        "complex_forward_len_100_56_half_op_batch_1",
+        checks=("accuracy",),
+        kernels=(rf"{_HALF_COLUMN_KERNEL}(?!\w*_twdbase)",),
+    ),
+    KnownBug(
+        "rocfft-scaled-bluestein",
+        "In a long transform with a scale factor, Bluestein's last kernel does not compile",
+        rocfft(),
+        all_of("scale = given", BLUESTEIN, _UNFUSED_BLUESTEIN),
+        "real_inverse_len_8588_single_op_batch_1_scale",
+        refusal="redefinition of parameter 'scale_factor'|duplicate parameter name",  # clang's words, and NVRTC's
+    ),
+    KnownBug(
+        "hipfft-invalid-plans",
+        "An invalid plan hangs, crashes or is made, and is not refused",
+        Library(("hipfft",), "1.0.27", "1.0.36"),
+        "invalid != none",
+        "complex_forward_len_8_single_op_batch_2_invalid_rank",
+        checks=("plan",),
+        signals=("SIGSEGV", "SIGABRT", "SIGFPE"),
+        may_hang=True,
+        url="https://github.com/ROCm/hipFFT/issues/185",
+    ),
+)
