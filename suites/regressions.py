@@ -32,6 +32,7 @@ ROCFFT = [
     "complex_forward_len_81_81_18_single_op_batch_2_odist_118099",
     "complex_forward_len_50_50_20_single_op_batch_2_istride_2000_20_1_CI_idist_1000",
     "real_inverse_len_56_56_112_single_op_batch_1",
+    "complex_forward_len_343_5_6_single_op_batch_1",
     "real_inverse_len_100_100_112_single_op_batch_2_idist_570001",
     "real_inverse_len_2_6144_2_single_op_batch_1_istride_12289_2_1_HI_idist_1",
     "real_forward_len_60_60_60_single_op_batch_1_ostride_1_60_3600_HI",

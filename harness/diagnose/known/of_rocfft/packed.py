@@ -52,6 +52,15 @@ OF_PACKED_DATA = (
         kernels=(r"_len_?56_\w+_sbcr",),
     ),
     KnownBug(
+        "rocfft-343-overread",
+        "A 3-D transform with an axis of 343 reads past the end of a buffer",
+        rocfft(),
+        all_of("rank = 3", "first length = 343 or middle length = 343 or last length = 343"),
+        "complex_forward_len_343_5_6_single_op_batch_1",
+        signals=FAULT,
+        kernels=(r"_len_?343_\w+_sbrc_\w+_unaligned",),  # it loads all five rows of its last tile
+    ),
+    KnownBug(
         "rocfft-half-overflow",
         "Bluestein's algorithm overflows in half precision",
         rocfft(),
