@@ -1,18 +1,23 @@
 """Whether rocfft-test's own list meets each known bug: `python -m benchmarks.known_bugs`.
 
 Its accuracy tests of ROCm 7.2, each with its round trip, are held against the bug's condition. For a bug of rocFFT,
-a sample of those that fit is then run on the emulator, since a condition tells a bug only with its symptom.
+a sample of those that fit, and whose plans have its kernels, is then run on the emulator. A condition tells a bug
+only with its symptom.
 """
 
 from __future__ import annotations
 
 import random
+import re
 from contextlib import closing
+from itertools import islice
 
 from benchmarks.real_programs import RealProgram
+from harness.backends import rocfft_log
 from harness.cases.catalog import MANUAL
 from harness.cases.cost import head_of
 from harness.cases.selection import Selected
+from harness.cases.tokens import read_case
 from harness.diagnose.conditions.measures import measures_of
 from harness.diagnose.known.bug import KnownBug
 from harness.diagnose.known.shipped import KNOWN_BUGS, bugs_of, known_bug_of
@@ -28,9 +33,18 @@ def _elements(token: str) -> int:
     return head_of(token).size * head_of(token).batch
 
 
-def _sample(tokens: list[str]) -> list[str]:
+def _has_kernels_of(bug: KnownBug, token: str, inspector: Inspector) -> bool:
+    if bug.refusal or not bug.kernels:
+        return True
+    case = read_case(token)
+    names = "\n".join(rocfft_log.kernels_in(inspector._logs_of(case, executes=False)[0], case))
+    return all(re.search(kernel, names) for kernel in bug.kernels)
+
+
+def _sample(bug: KnownBug, tokens: list[str], inspector: Inspector) -> list[str]:
     small = [token for token in tokens if _elements(token) <= _MOST_ELEMENTS] or [min(tokens, key=_elements)]
-    return random.Random(0).sample(small, min(len(small), _MOST_CASES))
+    shuffled = random.Random(0).sample(small, len(small))
+    return list(islice((token for token in shuffled if _has_kernels_of(bug, token, inspector)), _MOST_CASES))
 
 
 def _fitting_tokens() -> dict[KnownBug, list[str]]:
@@ -53,7 +67,7 @@ def main() -> None:
         with closing(Runner(settings)) as runner, closing(Inspector(settings, runner.identity)) as inspector:
             for bug in bugs_of(runner.identity):
                 if tokens := fitting.pop(bug, []):
-                    results = [runner.run(Selected(MANUAL, token)) for token in _sample(tokens)]
+                    results = [runner.run(Selected(MANUAL, token)) for token in _sample(bug, tokens, inspector)]
                     shown = sum(known_bug_of(inspector.explained(each), runner.identity) is bug for each in results)
                     print(f"{bug.id}: {shown} of {len(results)} show it on ROCm {release}", flush=True)
 

@@ -6,7 +6,6 @@ from harness.diagnose.known.of_rocfft.terms import BLUESTEIN, EVEN_REAL, FAULT, 
 
 _COMPLEX_3D = "transform = complex and rank = 3"
 _BOTH_DISTANCES_1 = "idist = 1 and odist = 1"
-_NO_DISTANCE_1 = "idist != 1 and odist != 1 or batch = 1"
 
 # A plan of rows and then columns, for which the columns must have a kernel of their own. Axes of 1 are dropped first.
 _ROWS_THEN_COLUMNS = any_of(
@@ -14,8 +13,15 @@ _ROWS_THEN_COLUMNS = any_of(
     "rank = 3 and middle length >= 50 and middle length <= 512 and last length >= 56",
     "rank = 3 and input is permuted and axis orders = same",
 )
-# The kernels of CS_3D_BLOCK_RC, which transpose as they write. Another plan has those of 50 and 100 for Z_XY.
-_BLOCK_KERNEL = r"_sbrc_xy_z_|_len_?(?!50_|100_)[0-9]+_\w+_sbrc_z_xy_"
+# The plan CS_3D_BLOCK_RC. Two of its axes have kernels that transpose as they write, and such kernels begin at 49.
+_BLOCK_PLAN = all_of(
+    _COMPLEX_3D,
+    "idist != 1 and odist != 1 or batch = 1",
+    "first length >= 49 and middle length >= 49 or last length >= 49 and first length >= 49"
+    " or middle length >= 49 and last length >= 49",
+)
+# Another plan has such kernels too. Only that one takes those of 50 and 100 for Z_XY, or unaligned ones.
+_BLOCK_KERNEL = r"_sbrc_xy_z_|_len_?(?!50_|100_)[0-9]+_\w+_sbrc_z_xy_(?!unaligned)"
 
 _TUNED_COMPLEX = (8192, 10_000, 10_752, 16_384, 18_816, 21_504, 32_256, 43_008)
 # In double and one dimension, where a plan that was tuned for packed data goes wrong.
@@ -90,8 +96,7 @@ OF_LAYOUTS = (
         "Some complex 3-D plans write their output packed, whatever its layout",
         rocfft(),
         all_of(
-            _COMPLEX_3D,
-            _NO_DISTANCE_1,
+            _BLOCK_PLAN,
             # rocFFT first sorts the axes by the input's strides.
             "output is not gapless or output is batched inside or axis orders = different",
         ),
@@ -103,7 +108,7 @@ OF_LAYOUTS = (
         "rocfft-block-input",
         "Some complex 3-D plans are wrong with the batch between two axes of the input",
         rocfft(),
-        f"{_COMPLEX_3D} and input is batched inside and idist != 1 and odist != 1",
+        all_of(_BLOCK_PLAN, "input is batched inside"),
         "complex_forward_len_50_50_20_single_op_batch_2_istride_2000_20_1_CI_idist_1000",
         checks=MISPLACED,
         kernels=(_BLOCK_KERNEL, r"_op_\w+_sbrr"),  # the plan must begin with rows and a transpose of its own

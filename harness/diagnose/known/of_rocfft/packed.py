@@ -12,6 +12,10 @@ _HALF_COLUMNS = (100, 168)
 _HALF_COLUMN_KERNEL = r"_len_?(100|168)_\w+_halfLds_half_\w+_sbcc"
 _SPLIT_INTO_THEM = (10_000, 18_816, 21_504, 32_256, 43_008)
 
+# The transposing kernels for these lengths have no whole number of rows to a pass of their threads. Their loop for a
+# last, partial tile then lacks its bound.
+_UNEVEN_ROWS = (169, 192, 243, 289, 343)
+
 # Where Bluestein's algorithm takes several kernels that are not fused, and one of its own may end the plan.
 _UNFUSED_BLUESTEIN = any_of(
     "kind = real_inverse and last length is even and last length > 4,096",
@@ -52,13 +56,14 @@ OF_PACKED_DATA = (
         kernels=(r"_len_?56_\w+_sbcr",),
     ),
     KnownBug(
-        "rocfft-343-overread",
-        "A 3-D transform with an axis of 343 reads past the end of a buffer",
+        "rocfft-sbrc-overread",
+        "A 3-D or long transform with rows of some lengths reads past the end of a buffer",
         rocfft(),
-        all_of("rank = 3", "first length = 343 or middle length = 343 or last length = 343"),
+        all_of("rank = 3 or longest length > 4,096", any_of(*(f"N % {length} = 0" for length in _UNEVEN_ROWS))),
         "complex_forward_len_343_5_6_single_op_batch_1",
         signals=FAULT,
-        kernels=(r"_len_?343_\w+_sbrc_\w+_unaligned",),  # it loads all five rows of its last tile
+        says=r"_sbrc\w*_unaligned\w* faulted|hipErrorIllegalAddress",
+        kernels=(rf"_len_?({'|'.join(map(str, _UNEVEN_ROWS))})_\w+_sbrc\w*_unaligned",),
     ),
     KnownBug(
         "rocfft-half-overflow",
