@@ -10,6 +10,9 @@ PARTIAL_PASS = [
     (64, 64, 128), (64, 64, 64), (64, 64, 52), (60, 60, 60), (32, 32, 128), (32, 32, 64), (64, 32, 128), (160, 72, 72),
     (72, 72, 72), (160, 80, 72), (160, 80, 80), (96, 96, 96), (108, 108, 80), (72, 72, 52), (80, 80, 80), (84, 84, 72),
 ]  # fmt: skip
+# The lengths for which rocFFT has a kernel that takes a tile of several rows or columns, and transposes it.
+TILED = [17, 49, 50, 64, 81, 100, 112, 121, 125, 128, 169, 192, 200, 243, 256, 289, 343, 512]
+PARTIAL_TILES = [shape for n in TILED for shape in ((n * n,), (n, 5, 6), (n, 18, 12), (18, n, 12), (9, 10, 2 * n))]
 PARTIAL_PASS_BATCHES = (1, 5, 10, 20, 50)
 EMULATION = {
     1: [2, 3, 5, 16, 17, 29, 32, 64, 75, 128, 200, 256, 288, 298],
@@ -36,6 +39,13 @@ SUITES = [
         "Kernels that transform rows and write columns",
         product(*[[10, 50, 64, 81, 100, 128, 200, 256]] * 3),
         Grid(),
+    ),
+    Suite(
+        "partial_tiles",
+        "The same kernels, where the last tile reaches past the data",
+        PARTIAL_TILES,
+        Grid(batches=(1,), placements=OUT_OF_PLACE, planar=False),
+        since=2,
     ),
     Suite(
         "partial_pass_3D",
