@@ -33,8 +33,8 @@ def _elements(token: str) -> int:
     return head_of(token).size * head_of(token).batch
 
 
-def _has_kernels_of(bug: KnownBug, token: str, inspector: Inspector) -> bool:
-    if bug.refusal or not bug.kernels:
+def has_kernels_of(bug: KnownBug, token: str, inspector: Inspector) -> bool:
+    if not bug.kernels:
         return True
     case = read_case(token)
     names = "\n".join(rocfft_log.kernels_in(inspector._logs_of(case, executes=False)[0], case))
@@ -44,7 +44,8 @@ def _has_kernels_of(bug: KnownBug, token: str, inspector: Inspector) -> bool:
 def _sample(bug: KnownBug, tokens: list[str], inspector: Inspector) -> list[str]:
     small = [token for token in tokens if _elements(token) <= _MOST_ELEMENTS] or [min(tokens, key=_elements)]
     shuffled = random.Random(0).sample(small, len(small))
-    return list(islice((token for token in shuffled if _has_kernels_of(bug, token, inspector)), _MOST_CASES))
+    likely = (token for token in shuffled if bug.refusal or has_kernels_of(bug, token, inspector))
+    return list(islice(likely, _MOST_CASES))
 
 
 def _fitting_tokens() -> dict[KnownBug, list[str]]:

@@ -1,0 +1,103 @@
+"""How well rocFFT's known bugs fit cases that they were not fitted to: `python -m benchmarks.known_bug_fit`.
+
+It draws small shapes around the lengths that have kernels of their own, each packed and in random layouts, and runs
+them on the emulator. A failure that no bug takes shows a condition that is too narrow, or a new bug. A pass that
+fits a bug's condition and kernels shows one that is too wide: another bug could hide there.
+"""
+
+from __future__ import annotations
+
+import argparse
+import math
+import random
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from itertools import islice
+
+from benchmarks.known_bugs import has_kernels_of
+from harness.cases.arrangement import Arrangement, arranged
+from harness.cases.case import Case, Shape
+from harness.cases.catalog import MANUAL
+from harness.cases.selection import Selected
+from harness.cases.suite import COMPLEX, REAL
+from harness.cases.tokens import read_case
+from harness.cases.validity import why_invalid
+from harness.diagnose.conditions.measures import measures_of
+from harness.diagnose.known.shipped import bugs_of, known_bug_of
+from harness.results.result import Status
+from harness.runner.inspector import Inspector
+from harness.runner.runner import Runner
+from harness.runner.settings import BackendChoice, Settings
+from suites.kernels import TILED
+
+_SETTINGS = Settings(BackendChoice("rocfft", emulator=True, rocm="7.2"), keep_plans=0)
+_WITH_OWN_KERNELS = [*TILED, 52, 56, 60, 72, 80, 84, 96, 104, 108, 160, 168, 208, 216, 224, 240, 280, 336]
+_MOST_POINTS = 250_000
+_LAYOUTS_A_SHAPE = 8  # they share kernels, whose compilation takes most of the time
+
+
+def _shape(chance: random.Random) -> Shape:
+    while True:
+        lengths = [chance.randint(2, 36) for _ in range(chance.choice((2, 3, 3, 3)))]
+        for axis in chance.sample(range(len(lengths)), chance.choice((1, 2, 2))):
+            lengths[axis] = chance.choice(_WITH_OWN_KERNELS)
+        lengths[-1] *= chance.choice((1, 1, 2))  # an even real transform takes the kernels of half its length
+        if math.prod(lengths) <= _MOST_POINTS:
+            return tuple(lengths)
+
+
+def _arrangement(chance: random.Random, rank: int) -> Arrangement:
+    """Packed, but perhaps for one axis that has moved, and one that has room to spare."""
+    packed = Arrangement.packed(rank)
+    order, spare = list(packed.order), list(packed.spare)
+    if chance.random() < 0.4:
+        order.insert(chance.randint(0, rank), order.pop(chance.randint(0, rank)))
+    if chance.random() < 0.5:
+        spare[chance.randint(0, rank)] = chance.choice((1, 2, 4))
+    return replace(packed, order=tuple(order), spare=tuple(spare))
+
+
+def _cases(chance: random.Random) -> Iterator[Case]:
+    while True:
+        shape, kind = _shape(chance), chance.choice((*COMPLEX, *REAL))
+        precision = chance.choice(("single", "single", "double", "double", "half"))
+        packed = read_case(f"{kind}_len_{'_'.join(map(str, shape))}_{precision}_op_batch_2")
+        yield packed
+        for _ in range(_LAYOUTS_A_SHAPE):
+            placed = replace(packed, in_place=chance.random() < 0.25, batch=chance.randint(1, 3))
+            case = arranged(placed, _arrangement(chance, len(shape)), _arrangement(chance, len(shape)))
+            if not why_invalid(case):
+                yield case
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--cases", type=int, default=3000)
+    flags = parser.parse_args()
+
+    statuses, shown, too_wide = Counter[str](), Counter[str](), Counter[str]()
+    with closing(Runner(_SETTINGS)) as runner, closing(Inspector(_SETTINGS, runner.identity)) as inspector:
+        # The others are known by the words of their failure, which a pass does not have.
+        bugs = [bug for bug in bugs_of(runner.identity) if bug.checks and not bug.says]
+        for case in islice(_cases(random.Random(flags.seed)), flags.cases):
+            result = inspector.explained(runner.run(Selected(MANUAL, case.token)))
+            statuses[str(result.status)] += 1
+            if result.status is Status.PASSED:
+                fitting = [bug for bug in bugs if bug.condition.holds(measures_of(case))]
+                too_wide.update(bug.id for bug in fitting if has_kernels_of(bug, case.token, inspector))
+            elif known := known_bug_of(result, runner.identity):
+                shown[known.id] += 1
+            elif result.status.fails_run:
+                print(f"new: {case.token}", flush=True)
+
+    print(", ".join(f"{count:,} {status}" for status, count in statuses.items()))
+    print("| Bug | Failures | Passes that fit |\n|---|--:|--:|")
+    for name in sorted({*shown, *too_wide}):
+        print(f"| `{name}` | {shown[name]} | {too_wide[name]} |")
+
+
+if __name__ == "__main__":
+    main()
