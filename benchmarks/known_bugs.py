@@ -42,10 +42,15 @@ def has_kernels_of(bug: KnownBug, token: str, inspector: Inspector) -> bool:
 
 
 def _sample(bug: KnownBug, tokens: list[str], inspector: Inspector) -> list[str]:
-    small = [token for token in tokens if _elements(token) <= _MOST_ELEMENTS] or [min(tokens, key=_elements)]
-    shuffled = random.Random(0).sample(small, len(small))
-    likely = (token for token in shuffled if bug.refusal or has_kernels_of(bug, token, inspector))
-    return list(islice(likely, _MOST_CASES))
+    """Small cases at random, or else the smallest of the large ones."""
+
+    def first_likely(candidates: list[str], count: int) -> list[str]:
+        likely = (token for token in candidates if bug.refusal or has_kernels_of(bug, token, inspector))
+        return list(islice(likely, count))
+
+    small = [token for token in tokens if _elements(token) <= _MOST_ELEMENTS]
+    large = sorted(set(tokens) - set(small), key=lambda token: (_elements(token), token))
+    return first_likely(random.Random(0).sample(small, len(small)), _MOST_CASES) or first_likely(large, 1)
 
 
 def _fitting_tokens() -> dict[KnownBug, list[str]]:
