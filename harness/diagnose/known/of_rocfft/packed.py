@@ -15,6 +15,8 @@ _SPLIT_INTO_THEM = (10_000, 18_816, 21_504, 32_256, 43_008)
 # The transposing kernels for these lengths have no whole number of rows to a pass of their threads. Their loop for a
 # last, partial tile then lacks its bound.
 _UNEVEN_ROWS = (169, 192, 243, 289, 343)
+_SPLIT_INTO_UNEVEN_ROWS = (17_576, 71_344, 76_832, 83_521)  # with a last tile that is partial
+_AXES = ("first", "middle", "last")
 
 # Where Bluestein's algorithm takes several kernels that are not fused, and one of its own may end the plan.
 _UNFUSED_BLUESTEIN = any_of(
@@ -59,7 +61,10 @@ OF_PACKED_DATA = (
         "rocfft-sbrc-overread",
         "A 3-D or long transform with rows of some lengths reads past the end of a buffer",
         rocfft(),
-        all_of("rank = 3 or longest length > 4,096", any_of(*(f"N % {length} = 0" for length in _UNEVEN_ROWS))),
+        any_of(
+            all_of("rank = 3", any_of(*(_is_one_of(f"{axis} length", _UNEVEN_ROWS) for axis in _AXES))),
+            any_of(*(f"longest length % {length} = 0" for length in _SPLIT_INTO_UNEVEN_ROWS)),
+        ),
         "complex_forward_len_343_5_6_single_op_batch_1",
         signals=FAULT,
         says=r"_sbrc\w*_unaligned\w* faulted|hipErrorIllegalAddress",
