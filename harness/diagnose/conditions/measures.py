@@ -97,9 +97,8 @@ def measures_of(case: Case, steps: int = 1) -> Measures:
         if not layout.bricks:
             found |= _measures_of_side(case, side, layout)
     if not (case.input.bricks or case.output.bricks):
-        found["axis orders"] = (
-            "same" if _axis_order(case, case.input) == _axis_order(case, case.output) else "different"
-        )
+        nest_alike = _axis_order(case, case.input) == _axis_order(case, case.output)
+        found["axis orders"] = "same" if nest_alike else "different"
     return found
 
 

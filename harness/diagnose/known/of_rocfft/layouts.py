@@ -13,7 +13,8 @@ _ROWS_THEN_COLUMNS = any_of(
     "rank = 3 and middle length >= 50 and middle length <= 512 and last length >= 56",
     "rank = 3 and input is permuted and axis orders = same",
 )
-# The plan CS_3D_BLOCK_RC. Two of its axes have kernels that transpose as they write, and such kernels begin at 49.
+# The plan CS_3D_BLOCK_RC. Two of its axes have kernels that transpose as they write. Those are for lengths from
+# 49 on, but for one of 17, which needs a longer axis beside it.
 _BLOCK_PLAN = all_of(
     _COMPLEX_3D,
     "idist != 1 and odist != 1 or batch = 1",
