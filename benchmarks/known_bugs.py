@@ -8,12 +8,10 @@ only with its symptom.
 from __future__ import annotations
 
 import random
-import re
 from contextlib import closing
 from itertools import islice
 
 from benchmarks.real_programs import RealProgram
-from harness.backends import rocfft_log
 from harness.cases.catalog import MANUAL
 from harness.cases.cost import head_of
 from harness.cases.selection import Selected
@@ -34,11 +32,7 @@ def _elements(token: str) -> int:
 
 
 def has_kernels_of(bug: KnownBug, token: str, inspector: Inspector) -> bool:
-    if not bug.kernels:
-        return True
-    case = read_case(token)
-    names = "\n".join(rocfft_log.kernels_in(inspector._logs_of(case, executes=False)[0], case))
-    return all(re.search(kernel, names) for kernel in bug.kernels)
+    return not bug.kernels or bug.finds_its_kernels_in(inspector.kernels_of(read_case(token)))
 
 
 def _sample(bug: KnownBug, tokens: list[str], inspector: Inspector) -> list[str]:

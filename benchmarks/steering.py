@@ -16,7 +16,6 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from harness.backends import rocfft_log
 from harness.cases.scenario import Scenario
 from harness.cases.selection import Selected
 from harness.fuzz.examples import generate
@@ -52,8 +51,7 @@ def _search(seed: int, steers: bool, seconds: float) -> tuple[int, int, list[Res
             for scenario in itertools.takewhile(lambda _: time.monotonic() < ends_at, _examples(seed)):
                 drawn += 1
                 if steers:
-                    logs = ((inspector._logs_of(case, executes=False)[0], case) for case in scenario.cases)
-                    plans = tuple(itertools.starmap(rocfft_log.kernels_in, logs))
+                    plans = tuple(map(inspector.kernels_of, scenario.cases))
                     if all(plans) and plans in seen:  # a refused plan names no kernel
                         continue
                     seen.add(plans)

@@ -80,6 +80,11 @@ class Inspector:
         except (UsageError, TimeIsUp):
             return False
 
+    def kernels_of(self, case: Case) -> tuple[str, ...]:
+        """This only makes the plan. One that is refused has none."""
+        calls, _ = self._logs_of(case, executes=False)
+        return rocfft_log.kernels_in(calls, case)
+
     def describe_plan(self, result: Result) -> list[str]:
         """For --verbose. This executes the plan, on zeros."""
         if not (self._identity and result.status.was_executed):

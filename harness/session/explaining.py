@@ -1,4 +1,4 @@
-"""Adds the results of a hunt, a fuzz run or a replay, whose failures no worker has explained."""
+"""Adds the results of a hunt, a fuzz run or a replay, with the kernels and reasons that their failures lack."""
 
 from __future__ import annotations
 

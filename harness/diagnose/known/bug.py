@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fnmatch
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -66,14 +67,17 @@ class KnownBug:
         """What the message of a later case says, once its failure has been traced to this bug."""
         return f"In a fresh process it does not fail so. This one may have been corrupted by {self.id}."
 
+    def finds_its_kernels_in(self, names: Sequence[str]) -> bool:
+        return all(re.search(kernel, "\n".join(names)) for kernel in self.kernels)
+
     def has_symptom_of(self, failure: Result) -> bool:
         if failure.is_of_another_plan:
             return False
         if self.refusal and re.search(self.refusal, failure.message):
             return _failed_only(failure, _REFUSED)
 
-        names = "\n".join([*(failure.kernels or ()), failure.message])
-        if not (re.search(self.says, failure.message) and all(re.search(each, names) for each in self.kernels)):
+        names = [*(failure.kernels or ()), failure.message]
+        if not (re.search(self.says, failure.message) and self.finds_its_kernels_in(names)):
             return False
         if "execute" in failure.failed_checks and _GPU_MEMORY_FAULT in failure.message:
             # An overrun may stay in mapped memory at first, so other checks can fail before the fault.

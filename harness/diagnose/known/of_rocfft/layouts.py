@@ -1,6 +1,6 @@
 """The bugs of rocFFT 1.0.36 that need strides, distances, offsets or bricks."""
 
-from harness.diagnose.conditions.combining import all_of, any_of
+from harness.diagnose.conditions.combining import all_of, any_of, is_one_of
 from harness.diagnose.known.bug import KnownBug, Library
 from harness.diagnose.known.of_rocfft.terms import BLUESTEIN, EVEN_REAL, FAULT, MISPLACED, PULL, rocfft
 
@@ -31,7 +31,7 @@ _TUNED_MISFITS = any_of(
     "N = 486 and kind = real_inverse and ostride > 1",
     all_of("N = 486 or rank = 1 and N = 16,384", "input is oddly spaced or output is oddly spaced"),
     all_of("rank = 1 and N = 16,384 and transform = real", "istride > 1 or ostride > 1"),
-    all_of("rank = 1 and transform = complex", _BOTH_DISTANCES_1, any_of(*(f"N = {n}" for n in _TUNED_COMPLEX))),
+    all_of("rank = 1 and transform = complex", _BOTH_DISTANCES_1, is_one_of("N", _TUNED_COMPLEX)),
 )
 
 OF_LAYOUTS = (

@@ -1,7 +1,7 @@
 """The bugs of rocFFT 1.0.36, and of the hipFFT over it, that need no special layout."""
 
 from harness.backends.rocfft_log import FUSED_REAL_2D
-from harness.diagnose.conditions.combining import all_of, any_of
+from harness.diagnose.conditions.combining import all_of, any_of, is_one_of
 from harness.diagnose.known.bug import KnownBug, Library
 from harness.diagnose.known.of_rocfft.terms import BLUESTEIN, FAULT, PULL, rocfft
 from harness.results.result import PASSES_ALONE
@@ -24,11 +24,6 @@ _UNFUSED_BLUESTEIN = any_of(
     "transform = complex and N > 131,072",
     "transform = complex and rank > 1 and N > 2,048 and input is not contiguous",
 )
-
-
-def _is_one_of(measure: str, lengths: tuple[int, ...]) -> str:
-    return any_of(*(f"{measure} = {length}" for length in lengths))
-
 
 OF_PACKED_DATA = (
     KnownBug(
@@ -62,7 +57,7 @@ OF_PACKED_DATA = (
         "A 3-D or long transform with rows of some lengths reads past the end of a buffer",
         rocfft(),
         any_of(
-            all_of("rank = 3", any_of(*(_is_one_of(f"{axis} length", _UNEVEN_ROWS) for axis in _AXES))),
+            all_of("rank = 3", any_of(*(is_one_of(f"{axis} length", _UNEVEN_ROWS) for axis in _AXES))),
             any_of(*(f"longest length % {length} = 0" for length in _SPLIT_INTO_UNEVEN_ROWS)),
         ),
         "complex_forward_len_343_5_6_single_op_batch_1",
@@ -86,8 +81,8 @@ OF_PACKED_DATA = (
         all_of(
             "precision = half",
             any_of(
-                _is_one_of("longest length", _SPLIT_INTO_THEM),
-                all_of("transform = real", _is_one_of("last length", tuple(2 * n for n in _SPLIT_INTO_THEM))),
+                is_one_of("longest length", _SPLIT_INTO_THEM),
+                all_of("transform = real", is_one_of("last length", tuple(2 * n for n in _SPLIT_INTO_THEM))),
                 f"longest length > 4,096 and {BLUESTEIN}",  # which may pad to one of them
             ),
         ),
@@ -102,9 +97,9 @@ OF_PACKED_DATA = (
         all_of(
             "precision = half and rank > 1",
             any_of(
-                _is_one_of("first length", _HALF_COLUMNS),
-                _is_one_of("middle length", _HALF_COLUMNS),
-                all_of("input is permuted", _is_one_of("last length", _HALF_COLUMNS)),
+                is_one_of("first length", _HALF_COLUMNS),
+                is_one_of("middle length", _HALF_COLUMNS),
+                all_of("input is permuted", is_one_of("last length", _HALF_COLUMNS)),
             ),
         ),
         "complex_forward_len_100_56_half_op_batch_1",
