@@ -94,6 +94,19 @@ def test_a_case_that_a_manual_rules_out_breaks_nothing_that_counted_on_it(cli, n
     assert "2 matched" in run(clause_now, *DATABASE, "--repro-require", "-n", 1).text
 
 
+@pytest.mark.parametrize(
+    ("name", "token"),
+    [("vkfft", "complex_forward_len_1_6_single_op_batch_1"), ("torch", "complex_forward_len_8_half_op_batch_1")],
+)
+def test_a_database_of_1_0_need_not_have_a_case_that_1_0_declined(cli, name, token):
+    run = ("run", *faulty("none", name=name), *DATABASE)
+    assert "1 stored" in cli(*run, *tokens(forward(8)), "--suite-revision", 1).text
+
+    outcome = cli.reporting(*run, *tokens(forward(8), forward(9), token), "--repro-require")
+    assert outcome.statuses == {forward(8): "passed", forward(9): "failed", full(token): "passed"}
+    assert "2 without a baseline" in outcome.text
+
+
 def test_other_unsupported_cases_still_count(cli):
     outcome = cli("run", "--backend", SOUND, *tokens(forward(8), NOT_TWO_TO_ONE), "--max-not-tested", 0.4)
     assert (outcome.code, "1 of 2 cases were unsupported" in outcome.text) == (1, True)

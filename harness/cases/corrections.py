@@ -1,16 +1,19 @@
-"""The false alarms that fftcheck has given, and what keeps their correction from turning anybody's run red.
+"""Where a backend runs other cases than in release 1.0, and what keeps that from turning anybody's run red.
 
-Release 1.0 ran some cases that a library's manual rules out. They are `unsupported` now. But users may count on
+1.0 ran some cases that a library's manual rules out. They are `unsupported` now. But users may count on
 them: in a limit on what is not tested, or in a repro database, which has a row for each one that passed.
+It also declined some cases that run now, for which such a database has no row.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+from harness.cases.case import Case
 from harness.cases.contract import Clause, Contract, clauses_needed
 from harness.cases.tokens import TokenError, read_scenario
+from harness.cases.words import Precision
 
 _NEW_CLAUSES = {
     Clause.ALL_CALL_FORMS,
@@ -57,3 +60,19 @@ def needs_new_clause(token: str, clauses: Mapping[str, str]) -> bool:
     except TokenError:  # a later release's
         return False
     return any(clause not in clauses for clause in needed & _NEW_CLAUSES)
+
+
+def _is_half_or_on_streams(case: Case) -> bool:
+    return case.precision is Precision.HALF or bool(case.variant("streams"))
+
+
+_DECLINED_BY_1_0: dict[str, Callable[[Case], bool]] = {
+    "cupy": _is_half_or_on_streams,
+    "torch": _is_half_or_on_streams,
+    "vkfft": lambda case: 1 in case.lengths,
+}
+
+
+def was_declined(token: str, backend: str) -> bool:
+    """Of a case that the backend has just run: whether it was `unsupported` in 1.0."""
+    return backend in _DECLINED_BY_1_0 and any(map(_DECLINED_BY_1_0[backend], read_scenario(token).cases))

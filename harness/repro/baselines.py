@@ -129,6 +129,8 @@ class Baselines:
             result = replace(result, baseline=BaselineNote(is_wanted, other_builds))
         if not self._options.require:
             return result
+        if self.revision == FIRST_REVISION and corrections.was_declined(result.token, self.context.backend):
+            return result
         sentences = [f"{self._store.path} has no baseline for {self.against or new.context}"]
         for build, agrees in other_builds.items():
             sentences.append(f"{build} has one, whose bits {'agree' if agrees else 'differ'}")
