@@ -51,6 +51,7 @@ OTHERS = [
     "real_forward_len_64_single_op_batch_1_istride_68174085_R_ostride_1_HI_idist_4363141440_odist_33_check_ends",
     "real_forward_len_2_double_op_batch_2_ioffset_1",
     "complex_forward_len_127_single_op_batch_24_leak_24",
+    "dct2_len_1_2_single_op_batch_1",
     "complex_forward_len_2_single_op_batch_4_istride_4_CI_idist_1_odist_3",
     "complex_forward_len_4_single_op_batch_2_idist_1073741824_check_ends",
     "complex_inverse_len_2_2_single_op_batch_1_out_given",

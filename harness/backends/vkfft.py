@@ -49,8 +49,8 @@ class Vkfft:
             return "NumPy has no complex half, which pyvkfft would need to be told"
         if case.scale != 1:
             return "pyvkfft has no scale factor"
-        if 1 in case.lengths:
-            return "VkFFT takes no axis of length 1"
+        if case.size == 1:
+            return "pyvkfft refuses a transform of one point"
         packed = make_case(case.kind, case.lengths, case.precision, case.in_place, case.batch)
         if list(map(_placing, (case.input, case.output))) != list(map(_placing, (packed.input, packed.output))):
             return "pyvkfft takes packed, interleaved arrays only; it gives wrong results on other views"

@@ -100,6 +100,13 @@ def test_vkffts_cosine_and_sine_transforms_and_a_fourth_axis_on_opencl():
         assert {run(f"{problem}_single_op_batch_2").status for problem in problems} == {"passed"}
 
 
+def test_vkfft_is_given_axes_of_length_1_and_forgets_their_factor_in_a_cosine_transform():
+    require("pyvkfft")
+    expected = {"real_forward_len_6_1": "passed", "dct2_len_1_2": "failed", "complex_forward_len_1_1": "unsupported"}
+    with running("vkfft") as run:
+        assert {problem: run(f"{problem}_single_op_batch_2").status for problem in expected} == expected
+
+
 @pytest.mark.parametrize(("distance", "is_refused"), [(2**31 - 2, False), (2**31 - 1, True)])
 def test_a_step_that_pyfftw_refuses_is_unsupported(distance, is_refused):
     case = read_case(f"real_forward_len_4_single_op_batch_2_idist_{distance}")

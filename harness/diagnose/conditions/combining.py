@@ -8,8 +8,8 @@ def any_of(*conditions: str) -> str:
     return " or ".join(conditions)
 
 
-def is_one_of(measure: str, numbers: Iterable[int]) -> str:
-    return any_of(*(f"{measure} = {number}" for number in numbers))
+def is_one_of(measure: str, values: Iterable[int | str]) -> str:
+    return any_of(*(f"{measure} = {value}" for value in values))
 
 
 def all_of(*conditions: str) -> str:

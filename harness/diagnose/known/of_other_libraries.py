@@ -1,11 +1,13 @@
 """The known bugs of the libraries other than rocFFT, hipFFT and MKL."""
 
+from harness.diagnose.conditions.combining import all_of, is_one_of
 from harness.diagnose.known.bug import KnownBug, Library
 
 _CUFFT = Library(("cufft",), "12.0", "12.0")
 _CUPY = Library(("cupy",), "14.2", "14.2")
 _FFTW = Library(("fftw",), "3.3.5", "3.3.11")
 _NUMPY = Library(("numpy",), "2.4", "2.4")
+_VKFFT = Library(("vkfft",), "1.3.4", "1.3.4")
 _UNWRITTEN = ("accuracy", "output_written", "scratch_unread")
 _MISPLACED = (*_UNWRITTEN, "gaps_untouched", "guards_untouched", "padding_unread")
 
@@ -69,11 +71,19 @@ OF_OTHER_LIBRARIES = (
     KnownBug(
         "vkfft-leak",
         "Each destroyed plan keeps some of the heap",
-        Library(("vkfft",), "1.3.4", "1.3.4"),
+        _VKFFT,
         "leak > 0",
         "complex_forward_len_127_single_op_batch_24_leak_24",
         checks=("leak",),
-        url="https://github.com/DTolm/VkFFT/issues/194",
+        url="https://github.com/DTolm/VkFFT/issues/197",
+    ),
+    KnownBug(
+        "vkfft-cosine-length-1",
+        "A cosine or sine transform leaves out the factor of an axis of length 1",
+        _VKFFT,
+        all_of(is_one_of("kind", ("dct2", "dct4", "dst1", "dst2", "dst4")), "shortest length = 1"),
+        "dct2_len_1_2_single_op_batch_1",
+        checks=("accuracy",),
     ),
     KnownBug(
         "cupy-streams",
