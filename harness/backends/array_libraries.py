@@ -24,6 +24,9 @@ from harness.memory.host import processor_name
 HOLD_UP_CYCLES = 10_000_000  # about 5 ms, in which Python can give every stream its work
 HOLD_UP_KERNEL = f'extern "C" __global__ void spin() {{ for (auto t = clock64(); clock64() - t < {HOLD_UP_CYCLES};); }}'
 
+# Beside noise of one size this never shows. A view that is broadcast has entries of any size.
+_OF_CUFFT = {"pairs_real_entries": "cuFFT's manual, on accuracy: a batched transform may combine its signals"}
+
 
 class _OnHost(ArrayLibrary):
     def __init__(self, dialect: Dialect, stand_in: str | None = None) -> None:
@@ -78,7 +81,7 @@ class Pyfftw(_OnHost):
 
 class Cupy(ArrayLibrary):
     name = "cupy"
-    contract = ArrayLibrary.contract | {"streams": "every call goes to the current cupy.cuda.Stream"}
+    contract = ArrayLibrary.contract | _OF_CUFFT | {"streams": "every call goes to the current cupy.cuda.Stream"}
 
     def __init__(self) -> None:
         self._cupy = cupy = import_library("cupy")
@@ -149,7 +152,7 @@ class Torch(ArrayLibrary):
         if self._device.type == "cuda":
             if not torch.cuda.is_available():
                 raise UsageError("PyTorch sees no GPU. To test it on the CPU, add --backend-option device=cpu")
-            self.contract = self.contract | {"streams": "every call goes to the current torch.cuda.Stream"}
+            self.contract = self.contract | _OF_CUFFT | {"streams": "every call goes to the current torch.cuda.Stream"}
         names = {"cuda": lambda: torch.cuda.get_device_name(self._device), "cpu": processor_name}
         self.device = names.get(self._device.type, lambda: device)()
         self.device_count = torch.cuda.device_count() if device == "cuda" else 1

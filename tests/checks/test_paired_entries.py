@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from harness.backends.array_libraries import Cupy
 from harness.cases.contract import Contract
 from harness.cases.tokens import read_valid_case
 from harness.checks import identities
@@ -30,6 +31,18 @@ def test_a_quiet_entry_beside_a_loud_one(contract, token, error, fails):
     exact[1] /= 64
     output = exact.astype(np.float32)
     output[1] += error
+    comparison = compare(case, output, Expected.of(exact), contract.pairs_entries(case))
+    assert bool(check_accuracy(comparison, limits_for(case))) == fails
+
+
+@pytest.mark.parametrize(("contract", "fails"), [(Contract.declared(Cupy.contract), False), (Contract(), True)])
+def test_cufft_rounds_a_quiet_broadcast_entry_like_its_neighbour(contract, fails):
+    """The two constants and the error are as CuPy had them on an H200."""
+    case = read_valid_case("real_forward_len_523_single_op_batch_2_view_broadcast")
+    exact = np.zeros((2, 262, 2))
+    exact[:, 0, 0] = 523 * np.float32([-0.4333669, 0.00906423])
+    output = exact.astype(np.float32)
+    output[1] += 4.04e-6 * exact[1, 0, 0] / np.sqrt(524)
     comparison = compare(case, output, Expected.of(exact), contract.pairs_entries(case))
     assert bool(check_accuracy(comparison, limits_for(case))) == fails
 
