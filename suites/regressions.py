@@ -47,6 +47,8 @@ ROCFFT = [
 ]
 OTHERS = [
     "real_forward_len_1_half_op_batch_2_istride_1_R_ostride_2_HI_idist_1_odist_1",
+    "real_forward_len_2_bfloat16_op_batch_3_ostride_3_HI_odist_1",
+    "complex_forward_len_1_half_op_batch_2_ostride_2_CI_odist_1",
     "real_forward_len_33_single_op_batch_3_istride_1_R_ostride_1_HI_idist_33_odist_2147483648_check_ends",
     "real_forward_len_64_single_op_batch_1_istride_68174085_R_ostride_1_HI_idist_4363141440_odist_33_check_ends",
     "real_forward_len_2_double_op_batch_2_ioffset_1",

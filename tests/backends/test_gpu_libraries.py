@@ -12,9 +12,7 @@ pytestmark = pytest.mark.skipif(visible_gpu_backend() != "cufft", reason="needs 
 def smoke(cli, backend):
     if backend != "cufft" and not importlib.util.find_spec(backend):
         pytest.skip(f"{backend} is not installed")
-    # docs/findings.md has it among the unconfirmed.
-    (cli.folder / "known.txt").write_text("when(precision = bfloat16 and last length <= 2) backend=cufft status=failed")
-    return cli.reporting("run", "--backend", backend, "-n", 4, "--known-failures=builtin", "--known-failures=known.txt")
+    return cli.reporting("run", "--backend", backend, "-n", 4, "--known-failures=builtin")
 
 
 @pytest.mark.parametrize("backend", ["cufft", "cupy", "torch", "jax"])

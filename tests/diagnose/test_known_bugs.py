@@ -83,6 +83,26 @@ def test_a_fault_is_known_as_an_nvidia_gpu_reports_it(message, fitting):
     assert {bug.id for bug in bugs if bug.has_symptom_of(failure)} == fitting
 
 
+@pytest.mark.parametrize(
+    ("token", "known"),
+    [
+        ("real_forward_len_4_1_half_op_batch_3_ostride_3_3_HI_odist_1", "cufft-half-length-1"),
+        ("real_forward_len_4_1_half_op_batch_3_ostride_2_2_HI", None),
+        ("real_inverse_len_2_bfloat16_op_batch_3_istride_3_HI_idist_1", "cufft-half-length-1"),
+        ("real_inverse_len_2_half_op_batch_3_istride_3_HI_idist_1", None),
+        ("complex_forward_len_1_1_1_half_op_batch_1_ostride_4_4_4_CI_odist_1", "cufft-half-one-point"),
+        ("complex_forward_len_1_bfloat16_op_batch_3_istride_3_CI_idist_1", "cufft-half-one-point"),
+        ("complex_forward_len_1_half_op_batch_3_istride_2_CI", None),
+        ("complex_forward_len_4_1_half_op_batch_3_istride_3_3_CI_idist_1", None),
+        ("real_forward_len_33_single_op_batch_1_odist_2147483648", None),
+        ("real_inverse_len_6_10_single_op_batch_2_invalid_length", None),
+    ],
+)
+def test_cuffts_conditions_hold_where_it_failed_on_an_h200_and_not_where_it_passed(token, known):
+    bugs = bugs_of(Identity("cufft", "12.0.0", "NVIDIA H200"))
+    assert [bug.id for bug in bugs if bug.condition.holds(measures_of_token(token))] == [known] * bool(known)
+
+
 FAULT = "execute: hipDeviceSynchronize returned hipErrorIllegalAddress (700)"
 INNER_BATCH = "complex_forward_len_13028_double_ip_batch_3_istride_4_CI_ostride_4_CI_idist_1_odist_1"
 BESIDE_A_PLAN = "real_forward_len_16_32_16_half_op_batch_1"

@@ -1,6 +1,6 @@
 """The known bugs of the libraries other than rocFFT, hipFFT and MKL."""
 
-from harness.diagnose.conditions.combining import all_of, is_one_of
+from harness.diagnose.conditions.combining import all_of, any_of, is_one_of
 from harness.diagnose.known.bug import KnownBug, Library
 
 _CUFFT = Library(("cufft",), "12.0", "12.0")
@@ -10,23 +10,38 @@ _NUMPY = Library(("numpy",), "2.4", "2.4")
 _VKFFT = Library(("vkfft",), "1.3.4", "1.3.4")
 _UNWRITTEN = ("accuracy", "output_written", "scratch_unread")
 _MISPLACED = (*_UNWRITTEN, "gaps_untouched", "guards_untouched", "padding_unread")
+_OF_16_BITS = is_one_of("precision", ("half", "bfloat16"))
 
 OF_OTHER_LIBRARIES = (
     KnownBug(
         "cufft-half-length-1",
-        "In half precision, a real transform with a last length of 1 is wrong or refused",
+        "In 16 bits, a real transform with a last length of 1 is wrong or refused if its batch lies inside",
         _CUFFT,
-        "precision = half and transform = real and last length = 1",
+        all_of(
+            "precision = half and last length = 1 or precision = bfloat16 and last length <= 2",
+            "kind = real_forward and odist < ostride or kind = real_inverse and idist < istride",
+        ),
         "real_forward_len_1_half_op_batch_2_ostride_2_HI_odist_1",
         checks=(*_MISPLACED, "plan"),
         url="https://docs.nvidia.com/cuda/cuda-toolkit-release-notes/index.html#cufft-release-13-1",
     ),
     KnownBug(
+        "cufft-half-one-point",
+        "In 16 bits, a complex plan of one point is refused if a distance is below its stride",
+        _CUFFT,
+        all_of(_OF_16_BITS, "transform = complex and N = 1", "idist < istride or odist < ostride"),
+        "complex_forward_len_1_half_op_batch_2_ostride_2_CI_odist_1",
+        checks=("plan",),
+        says="CUFFT_INVALID_SIZE",
+    ),
+    KnownBug(
         "cufft-distance-wraps",
         "With an odd real length, a distance of 2^31 wraps",
         _CUFFT,
-        "kind = real_forward and last length is odd and odist >= 2^31"
-        " or kind = real_inverse and last length is odd and idist >= 2^31",
+        all_of(
+            "last length is odd and batch > 1",
+            "kind = real_forward and odist >= 2^31 or kind = real_inverse and idist >= 2^31",
+        ),
         "real_forward_len_33_single_op_batch_3_odist_2147483648_check_ends",
         checks=(*_MISPLACED, "execute"),
     ),
@@ -43,7 +58,7 @@ OF_OTHER_LIBRARIES = (
         "cufft-length-0",
         "A 2-D or 3-D plan with a last length of 0 is made without an error",
         _CUFFT,
-        "invalid = length and rank > 1",
+        "invalid = length and rank > 1 and kind != real_inverse",
         "complex_forward_len_6_10_single_op_batch_2_invalid_length",
         checks=("plan",),
     ),
@@ -98,7 +113,11 @@ OF_OTHER_LIBRARIES = (
         "cupy-odd-offset",
         "rfft of a view at an odd offset raises CUFFT_INVALID_VALUE",
         _CUPY,
-        "kind = real_forward and ioffset is odd",
+        all_of(
+            "kind = real_forward and ioffset is odd and precision != half",
+            # CuPy copies any view that is not contiguous. One entry of it, run alone, may be.
+            any_of("input is contiguous", "input is gapless and batchaxis != first", "probe = alone"),
+        ),
         "real_forward_len_2_double_op_batch_2_ioffset_1",
         checks=("execute",),
         says="CUFFT_INVALID_VALUE",
@@ -108,7 +127,7 @@ OF_OTHER_LIBRARIES = (
         "cupy-empty-batch",
         "fftn and its relatives refuse an empty batch",
         _CUPY,
-        "transform = complex and batchdims = empty",
+        "transform = complex and batchdims = empty and rank > 1 and rank <= 3 and batchaxis != middle",
         "complex_forward_len_5_6_double_op_batch_2_batchdims_empty_call_fftn",
         checks=("execute",),
     ),
