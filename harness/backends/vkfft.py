@@ -46,7 +46,7 @@ class Vkfft:
     @staticmethod
     def why_unsupported(case: Case) -> str | None:
         if case.precision is Precision.HALF:
-            return "NumPy has no complex half, which pyvkfft would need to be told"
+            return "pyvkfft documents single and double precision only"
         if case.scale != 1:
             return "pyvkfft has no scale factor"
         if case.size == 1:
