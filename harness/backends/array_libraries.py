@@ -24,7 +24,7 @@ from harness.memory.host import processor_name
 HOLD_UP_CYCLES = 10_000_000  # about 5 ms, in which Python can give every stream its work
 HOLD_UP_KERNEL = f'extern "C" __global__ void spin() {{ for (auto t = clock64(); clock64() - t < {HOLD_UP_CYCLES};); }}'
 
-# Beside noise of one size this never shows. A view that is broadcast has entries of any size.
+# Only a library that takes broadcast views needs this: there, a batch entry may be far quieter than its neighbour.
 _OF_CUFFT = {"pairs_real_entries": "cuFFT's manual, on accuracy: a batched transform may combine its signals"}
 
 
