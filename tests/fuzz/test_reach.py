@@ -30,8 +30,9 @@ def answer_of(why_unsupported, token):
         (
             Vkfft.why_unsupported,
             "real_forward_len_1_12_half_op_batch_3_istride_40_3_R_threads_3",
-            "real_forward_len_2_12_single_op_batch_3_threads_3",
+            "real_forward_len_1_12_single_op_batch_3_threads_3",
         ),
+        (Vkfft.why_unsupported, "real_forward_len_1_single_op_batch_3", "real_forward_len_2_single_op_batch_3"),
         (
             Vkfft.why_unsupported,
             "complex_forward_len_6_single_op_batch_2_odist_9+complex_forward_len_6_single_op_batch_2_odist_9_then_close",

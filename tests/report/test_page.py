@@ -168,7 +168,8 @@ def test_reasons_margins_clusters_and_shapes_each_lead_to_their_cases(show):
 
 
 def test_a_known_cluster_comes_last_and_a_shrunk_one_shows_its_smallest(show):
-    bug = case(1, "failed", "half", token=full("real_forward_len_1_half_op_batch_2"), failed_checks=["accuracy"])
+    token = full("real_forward_len_1_half_op_batch_2_ostride_2_HI_odist_1")
+    bug = case(1, "failed", "half", token=token, failed_checks=["accuracy"])
     fields = labelled(report(bug, case(64, "failed"), case(3)), {forward(64): case(2, "failed", passes_if=["N is 3"])})
     new, known = show(fields).locator("#clusters article").all_inner_texts()
     assert all(words in new for words in ("new", forward(2), "It passes if N is 3."))
