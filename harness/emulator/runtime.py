@@ -77,6 +77,8 @@ class HipRuntime:
             paths = json.loads((folder / RECORD_FILE).read_text())
             tools = Tools(**paths) if runtime == ON_CPU else None
             if all(Path(file).exists() for file in dict(paths).values()):
+                # A user may delete this folder to empty the cache, and some ways of copying drop an empty folder.
+                (folder / "kernels").mkdir(exist_ok=True)
                 return cls(folder, tools)
         return None
 

@@ -102,9 +102,8 @@ def compile_source(library: ctypes.CDLL, prefix: str, source: str, options: Sequ
     try:
         words = (c_char_p * len(options))(*(option.encode() for option in options))
         if getattr(library, f"{prefix}CompileProgram")(program, len(options), words):
-            raise LibraryError(
-                f"{prefix} cannot compile fftcheck's source: {fetch('ProgramLog').decode(errors='replace')}"
-            )
+            log = fetch("ProgramLog").rstrip(b"\0").decode(errors="replace")
+            raise LibraryError(f"{prefix} cannot compile fftcheck's source: {log}")
         return fetch(product)
     finally:
         getattr(library, f"{prefix}DestroyProgram")(byref(program))

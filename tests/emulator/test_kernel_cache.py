@@ -61,10 +61,9 @@ def test_nothing_goes_while_a_process_reserves_a_kernel_or_runs_on_a_runtime_wit
 
 @pytest.fixture
 def own_cache(tmp_path, current_emulator, monkeypatch):
-    """Make a cache with no kernels, so that the user's kernels stay."""
+    """Make a cache that lacks the folder of kernels, so that the user's kernels stay and fftcheck must make it."""
     folder, runtime = tmp_path / "cache/emulator", current_emulator.runtime.folder
     shutil.copytree(runtime, folder / runtime.name, symlinks=True, ignore=shutil.ignore_patterns("kernels", "users"))
-    (folder / runtime.name / "kernels").mkdir()
     (folder / f"rocm-{CURRENT_ROCM}").symlink_to(current_emulator.rocm)
     monkeypatch.setenv("FFTCHECK_CACHE", str(folder.parent))
     return folder

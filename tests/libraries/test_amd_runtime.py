@@ -86,6 +86,7 @@ def test_hiprtcs_complaint_is_passed_on(python):
     done = python(COMPILING, "gfx942", "__device__ int broken() { return undeclared; }")
     assert "hiprtc cannot compile fftcheck's source" in done.stderr
     assert "undeclared identifier" in done.stderr
+    assert "\0" not in done.stderr
 
 
 def test_the_key_of_rocffts_kernel_cache_covers_the_real_compiler(python):

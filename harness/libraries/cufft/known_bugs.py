@@ -6,6 +6,7 @@ from harness.libraries.known_bug import MISPLACED, KnownBug, Versions
 _ONLY_12_0 = Versions(("cufft",), "12.0", "12.0")
 _UP_TO_12_5 = Versions(("cufft",), "12.0", "12.5")
 _NOT_IN_12_5 = "cuFFT 12.0: H100, H200. Not in 12.5"  # The profile `standard` has these bugs' cases, and they pass.
+_ALSO_IN_12_5 = "cuFFT 12.0: H100, H200. 12.5: H200"
 _BATCH_INSIDE_COMPLEX_SIDE = "kind = real_forward and odist < ostride or kind = real_inverse and idist < istride"
 _OF_16_BITS = is_one_of("precision", ("half", "bfloat16"))
 
@@ -63,7 +64,7 @@ BUGS = (
             " is smaller than its stride. This resembles `cufft-half-length-1`, but the fix for that bug covers only a"
             " length of 1"
         ),
-        seen_in="cuFFT 12.0: H100, H200. 12.5: H200",
+        seen_in=_ALSO_IN_12_5,
         in_rocfft_test="Not tried",
     ),
     KnownBug(
@@ -87,7 +88,7 @@ BUGS = (
     KnownBug(
         id="cufft-distance-wraps",
         title="With an odd real length, an index wraps if the batch reaches past 2^32 on the complex side",
-        versions=_ONLY_12_0,
+        versions=_UP_TO_12_5,
         when=all_of(
             _PAIRS_ENTRIES,
             "kind = real_forward and batch > 1 and output span > 2^32 and output is not batched inside"
@@ -99,14 +100,13 @@ BUGS = (
             "If the last real length is odd or 2, the index of a batch entry wraps around when that entry lies past"
             " 2^32 elements on the complex side"
         ),
-        seen_in=_NOT_IN_12_5,
-        is_in_newest=False,
+        seen_in=_ALSO_IN_12_5,
         in_rocfft_test="No",
     ),
     KnownBug(
         id="cufft-stride-wraps",
         title="In a real transform, an index wraps if only the last element or entry lies past 2^32",
-        versions=_ONLY_12_0,
+        versions=_UP_TO_12_5,
         when=any_of(
             all_of("kind = real_forward", any_of(_real_side_wraps("input"), _complex_side_wraps("output"))),
             all_of("kind = real_inverse", any_of(_real_side_wraps("output"), _complex_side_wraps("input"))),
@@ -124,8 +124,7 @@ BUGS = (
             " batch is even, and only the last batch entry of the real side lies past 2^32. If more of the data lies"
             " past 2^32, the result is correct"
         ),
-        seen_in=_NOT_IN_12_5,
-        is_in_newest=False,
+        seen_in=_ALSO_IN_12_5,
         in_rocfft_test="No",
     ),
     KnownBug(
@@ -154,7 +153,7 @@ BUGS = (
             "On a non-blocking stream, a new plan's first execution can [overtake the plan's own"
             " upload](#a-plan-that-is-not-ready), and ends in an illegal address. CuPy, PyTorch and JAX are open to it"
         ),
-        seen_in="cuFFT 12.0: H100, H200. 12.5: H200",
+        seen_in=_ALSO_IN_12_5,
         in_rocfft_test="Not tried",
     ),
 )
