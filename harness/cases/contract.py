@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 from harness.cases.bricks import all_bricks
@@ -138,14 +139,15 @@ class Contract:
     def may_write_row_padding(self, case: Case) -> bool:
         """Tell whether a real inverse may write into the padding after each output row.
 
-        This applies only to rows that lie as they would in place, which is 2 * (n // 2 + 1) scalars apart.
+        This applies only to rows that lie as they would in place, which is 2 * (n // 2 + 1) scalars apart. A library
+        may drop an axis of length 1, so the step of the next slower axis then counts too.
         """
-        return (
-            Capability.REAL_INVERSE_WRITES_ROW_PADDING in self
-            and case.kind is Kind.REAL_INVERSE
-            and (case.output.distance, *case.output.strides)[-2:] == (2 * case.input.shape[-1], 1)
-            and not case.output.bricks
-        )
+        if Capability.REAL_INVERSE_WRITES_ROW_PADDING not in self or case.kind is not Kind.REAL_INVERSE:
+            return False
+        *outer_steps, stride = case.output.distance, *case.output.strides
+        dropped = sum(1 for _ in takewhile(lambda length: length == 1, reversed(case.lengths[:-1])))
+        row_steps = (outer_steps[-1], outer_steps[-1 - dropped])
+        return stride == 1 and 2 * case.input.shape[-1] in row_steps and not case.output.bricks
 
     def pairs_entries(self, case: Case) -> bool:
         """Tell whether a batch entry may have its neighbour's rounding errors. A user's own data never may."""

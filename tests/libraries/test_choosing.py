@@ -85,7 +85,16 @@ def test_a_mistyped_clause_is_refused():
 
 @pytest.mark.parametrize(
     ("lengths", "layout", "excused"),
-    [("2_10", "12_1_R", True), ("2_10", "14_1_R", False), ("2_10", "24_2_R", False), ("5", "1_R_odist_6", True)],
+    [
+        ("2_10", "12_1_R", True),
+        ("2_10", "14_1_R", False),
+        ("2_10", "24_2_R", False),
+        ("5", "1_R_odist_6", True),
+        ("1_6", "6_1_R_odist_8", True),
+        ("1_1_7", "7_7_1_R_odist_8", True),
+        ("1_6", "6_1_R_odist_9", False),
+        ("2_2_6", "12_6_1_R_odist_26", False),
+    ],
 )
 def test_the_row_padding_exception_is_narrow(lengths, layout, excused):
     case = read_case(f"real_inverse_len_{lengths}_single_op_batch_2_ostride_{layout}")

@@ -472,12 +472,20 @@ def test_a_property_that_cufft_lacks_is_unsupported(recorded_cufft):
 
 
 @pytest.mark.parametrize(
-    ("length", "more", "error"), [(7297, "_CB", Declined), (7297, "", LibraryError), (127 * 64, "_CB", LibraryError)]
+    ("problem", "error"),
+    [
+        ("7297_single_op_batch_1_CB", Declined),
+        ("7297_single_op_batch_1", LibraryError),
+        (f"{127 * 64}_single_op_batch_1_CB", LibraryError),
+        ("10_double_op_batch_1_property_bluestein", Declined),
+        ("10_single_op_batch_1_property_bluestein", LibraryError),
+        ("10_double_op_batch_1_property_jit", LibraryError),
+    ],
 )
-def test_cufft_may_refuse_only_callbacks_at_a_large_prime_factor(recorded_cufft, length, more, error):
+def test_cufft_may_answer_not_supported_only_where_it_is_known_to(recorded_cufft, problem, error):
     backend, library = recorded_cufft(12)
     library._replies["cufftXtMakePlanMany"] = lambda *_: cufft._NOT_SUPPORTED
-    refused = case(f"complex_forward_len_{length}_single_op_batch_1{more}")
+    refused = case(f"complex_forward_len_{problem}")
     assert backend.why_unsupported(refused) is None
     with pytest.raises(error):
         backend.plan(refused)

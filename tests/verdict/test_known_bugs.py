@@ -255,6 +255,13 @@ OVERRUN_AND_WRONG = ("guards_untouched", "accuracy")
             "rocfft-bluestein-callback",
         ),
         (
+            "real_inverse_len_2_2_8194_single_op_batch_1_CB",
+            ("output_written", "accuracy"),
+            {},
+            "bluestein_res_mul_sp_CI_CI_CBc2r",
+            "rocfft-bluestein-callback",
+        ),
+        (
             "real_inverse_len_4282_double_op_batch_3_CB_callbackdata_given",
             ("execute",),
             {"library_message": "hipDeviceSynchronize returned hipErrorIllegalAddress (700)"},

@@ -77,7 +77,7 @@ class Cufft(Backend):
         "plan_properties": "cufftSetPlanPropertyInt64",
         "shifted_work_area": "the description of cufftSetWorkArea asks for no alignment",
         "multi_gpu": "cufftXtSetGPUs",
-        "real_inverse_writes_row_padding": "measured on cuFFT 12.0; the padding lies within the given `onembed`",
+        "real_inverse_writes_row_padding": "measured on cuFFT 12.0 and 12.5, which write such rows whole",
         "refuses_invalid": "cuFFT's manual, on CUFFT_INVALID_VALUE and CUFFT_INVALID_SIZE",
         "half_needs_unit_real_stride": "cuFFT's manual, among the limits of half precision",
     }
@@ -128,6 +128,9 @@ class Cufft(Backend):
                 raise Declined(
                     f"this cuFFT has no callbacks at this length, which has a prime factor above {_LARGEST_RADIX}"
                 ) from None
+            # cuFFT 12.5 accepts this property, and then gives this answer for every plan in double precision.
+            if case.variant("property") == "bluestein" and case.precision is Precision.DOUBLE:
+                raise Declined("this cuFFT has no plans in double precision with the property BLUESTEIN_ONLY") from None
             raise
 
     def call(self, function: str, *arguments: object) -> None:

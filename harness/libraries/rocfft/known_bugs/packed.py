@@ -233,7 +233,9 @@ OF_PACKED_DATA = (
         versions=rocfft(),
         when=all_of("callbacks = CB", EVEN_REAL, BLUESTEIN, "last length > 4,096"),
         example="real_forward_len_8194_single_op_batch_1_CB",
-        checks=("accuracy", "padding_unread"),  # In place, a real element at a complex one's index may be padding.
+        # A real element is read or written at a complex one's index. In place, that element may be padding. The second
+        # half of a real output is never stored, which shows unless an earlier kernel has used it as scratch.
+        checks=("accuracy", "padding_unread", "output_written"),
         gpu_fault=GPU_FAULT,  # On CUDA, a store callback in double that uses its data pointer has faulted.
         kernels=(r"bluestein_(pad|res)_mul\w*_CB(r2c|c2r)",),
         regression_cases=(),  # The suite `broad_callbacks_1D` has them.
