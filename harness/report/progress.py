@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
+from typing import NamedTuple
 
 from harness.libraries.identity import Identity
 from harness.records.result import Result, Status
 from harness.report.commands import Commands, command_line
 from harness.report.console import Console
-from harness.selection.cost import execution_nanoseconds, head_of
+from harness.selection.cost import nanoseconds
 from harness.selection.selection import Selected
 from harness.verdict.clusters.finding import cluster_results
 
@@ -73,6 +74,27 @@ def _ticking(console: Console, act: Callable[[], None]) -> Iterator[None]:
         console.say()
 
 
+class Work(NamedTuple):
+    """Sums up the cases that have ended: their number, the time that their sizes suggest, and the time they took."""
+
+    cases: int
+    estimated_seconds: float
+    measured_seconds: float
+
+    def multiple_left(self, all_cases: int, all_estimated_seconds: float) -> float:
+        """Return the work that is left of a run, as a multiple of this work.
+
+        Time that the sizes do not explain is taken to be the same for each case. It is mostly the library's planning
+        and compiling, which on a GPU takes much longer than a small transform.
+        """
+        overhead = max(0, self.measured_seconds - self.estimated_seconds) / self.cases
+        return (all_estimated_seconds + overhead * all_cases) / (self.estimated_seconds + overhead * self.cases) - 1
+
+
+def _estimated_seconds(cases: Iterable[Selected | Result]) -> float:
+    return sum(nanoseconds(case.token) for case in cases) / 1e9
+
+
 class Progress:
     """Shows the progress of a run, and announces large clusters of failures as soon as they form.
 
@@ -97,7 +119,9 @@ class Progress:
         self._cases, self._results, self._ends_at = cases, results, ends_at
         self._earlier = self._seen = len(results)
         self._failures = sum(result.status.fails_run for result in results)
-        self._passes = self._total_cost = self._done_cost = 0
+        self._passes = 0
+        self._all_estimated = 0.0
+        self._done = Work(0, 0, 0)
         self._next_search, self._announced = _LARGE_CLUSTER, set[str]()
         self._started = time.monotonic()
 
@@ -114,23 +138,26 @@ class Progress:
         new = self._results[self._seen :]
         self._seen += len(new)
         self._failures += sum(result.status.fails_run for result in new)
-        self._done_cost += sum(execution_nanoseconds(head_of(result.token)) for result in new)
+        self._done = Work(
+            self._done.cases + len(new),
+            self._done.estimated_seconds + _estimated_seconds(new),
+            self._done.measured_seconds + sum(result.seconds for result in new),
+        )
         self._passes += sum(result.status is Status.PASSED for result in new)
         # A cluster is described by what sets it apart from the passes. So wait for some, unless nearly all cases fail.
         are_enough = self._failures >= self._next_search * (1 if self._passes >= _LARGE_CLUSTER else 20)
         if are_enough and time.monotonic() >= announces_from:
             self._announce_clusters()
-        filled = _BAR_WIDTH * (self._seen - self._earlier) // len(cases) if (cases := self._cases()) else 0
+        filled = _BAR_WIDTH * self._done.cases // len(cases) if (cases := self._cases()) else 0
         display.update(self._figures, f"[{'#' * filled:.<{_BAR_WIDTH}}]")
 
     def _figures(self) -> str:
-        """Describe the progress. The time that is left is estimated from the cost of the cases, not their number."""
-        now, done = time.monotonic(), self._seen - self._earlier
+        now, done = time.monotonic(), self._done.cases
         rate = f"{self._failures:,} failed, {done / (now - self._started):,.0f}/s"
         if (cases := self._cases()) is None:
             return f"{self._seen:,}/?, {rate}"
-        self._total_cost = self._total_cost or sum(execution_nanoseconds(head_of(case.token)) for case in cases)
-        left = (now - self._started) * (self._total_cost / self._done_cost - 1) if self._done_cost else None
+        self._all_estimated = self._all_estimated or _estimated_seconds(cases)
+        left = (now - self._started) * self._done.multiple_left(len(cases), self._all_estimated) if done else None
         if self._ends_at is not None:
             left = min(self._ends_at - now, float("inf") if left is None else left)
         return f"{self._seen:,}/{self._earlier + len(cases):,}, {rate}, {_duration(left)} left"

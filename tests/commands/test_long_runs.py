@@ -8,6 +8,7 @@ import xml.etree.ElementTree as xml
 
 import pytest
 
+from harness.report.progress import Work
 from harness.run.choosing import spread_over_suites
 from harness.selection.selection import Criteria, select
 from support import faulty, forward, tokens, wait_for
@@ -26,6 +27,19 @@ def test_many_failures_fit_on_a_screen_and_are_announced_early(cli):
     assert any(re.fullmatch(r"So far, [\d,]+ failures with precision = half", line) for line in lines[:summary])
     assert any(re.fullmatch(r"progress: [\d,]+/[\d,]+, [\d,]+ failed, [\d,]+/s, \d+:\d\d left", x) for x in lines)
     assert "\r" not in outcome.text
+
+
+@pytest.mark.parametrize(
+    ("done", "expected"),
+    [
+        (Work(cases=100, estimated_seconds=1, measured_seconds=1), 99),  # The large cases are yet to come.
+        (Work(cases=100, estimated_seconds=1, measured_seconds=0.5), 99),
+        (Work(cases=100, estimated_seconds=1, measured_seconds=100), 4.95),  # Each case compiles for a second.
+        (Work(cases=500, estimated_seconds=100, measured_seconds=300), 0),
+    ],
+)
+def test_the_time_left_allows_for_what_each_case_takes_beyond_its_size(done, expected):
+    assert done.multiple_left(all_cases=500, all_estimated_seconds=100) == pytest.approx(expected)
 
 
 def test_a_terminal_gets_a_bar_even_while_a_case_hangs(cli):
