@@ -10,7 +10,8 @@ from collections import Counter
 import pytest
 
 from harness.cases.numpy_functions import NUMPY_FUNCTIONS
-from harness.cases.tokens import read_scenario
+from harness.cases.tokens import read_case, read_scenario
+from harness.libraries.arrays.dialects import MLX
 from harness.libraries.reproducers.program import program_for
 from harness.selection.selection import Criteria, select
 from support import TESTS, beside_python, forward, full, missing, running, tokens
@@ -194,3 +195,16 @@ def test_mlx_needs_no_code_of_the_users(cli):
     token = read_scenario("real_forward_len_6_4_single_op_batch_2_istride_9_2_R")
     source = program_for(token, "numpy", {"module": "mlx.core.fft"}).source
     assert subprocess.run([sys.executable, "-c", source], env=os.environ | env).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("problem", "is_refused"),
+    [
+        ("real_inverse_len_5_single_op_batch_1_batchdims_none_call_irfftn_order_omitted", True),  # It needs `s`.
+        ("real_inverse_len_6_single_op_batch_1_batchdims_none_call_irfftn_order_omitted", False),
+        ("real_inverse_len_3_3_single_op_batch_3_call_irfft2_order_omitted", False),
+        ("complex_forward_len_4_single_op_batch_2_call_fftn_order_implied", True),
+    ],
+)
+def test_mlx_is_not_given_s_without_axes(problem, is_refused):
+    assert MLX.why_unsupported(read_case(problem)) == ("mlx refuses s without axes" if is_refused else None)

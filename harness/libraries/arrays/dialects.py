@@ -34,6 +34,7 @@ class Dialect:
     views: tuple[str, ...] = _ALL_VIEWS  # It takes these kinds of view. If there are none, its arrays have no strides.
     wraps: tuple[str, ...] = ()  # A call can be wrapped in these transformations, such as JAX's `jit`.
     repeats_axes: bool = False  # One call may transform an axis twice.
+    takes_s_alone: bool = True  # A function such as `fftn` may be given `s` without `axes`.
     any_spectrum_axes: int = 0  # Up to this rank, it documents that a real inverse drops what is not Hermitian.
     resizes_into_out: bool = False  # On several axes, it can crop or pad the input and also write to `out`.
     integer_precision: Precision = Precision.DOUBLE  # It transforms integers in this precision.
@@ -118,6 +119,8 @@ class Dialect:
             return "a call under vmap cannot have out="
         if case.variant("order") == "repeated" and not self.repeats_axes:
             return f"{self.package} does not transform an axis twice"
+        if not self.takes_s_alone and call.function.endswith("n") and call.keywords().keys() & {"s", "axes"} == {"s"}:
+            return f"{self.package} refuses s without axes"
         if case.variant("spectrum") and len(case.lengths) > self.any_spectrum_axes:
             return f"{self.package} does not define the result for a spectrum that is not Hermitian"
         if case.variant("dtype") == "integer" and case.precision is not self.integer_precision:
@@ -177,10 +180,8 @@ MLX = Dialect(
     views=("broadcast", "broadcastbatch", "reversed", "transposed"),
     integer_precision=Precision.SINGLE,
     has_double=False,
-    lacks={
-        ("array", "same"): "a view in mlx does not follow later changes of its array",
-        ("order", "implied"): "mlx refuses s without axes",
-    },
+    takes_s_alone=False,
+    lacks={("array", "same"): "a view in mlx does not follow later changes of its array"},
 )
 
 
