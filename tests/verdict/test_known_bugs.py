@@ -290,7 +290,7 @@ def test_rocfft_shows_the_bugs_of_its_version_and_no_other_on_one_screen(cli, ea
         full(bug.example): bug.id for bug in bugs_of(Identity("rocfft", version, "any")) if not bug.example_needs
     }
     assert {each["example"]: each["known"] and each["known"]["id"] for each in clusters} == expected
-    assert outcome.text.count("\nKNOWN: ") == len(clusters)
+    assert all(re.search(rf"{name}\b(?!-)", outcome.text) for name in expected.values())
     assert rows(outcome.text.splitlines()) <= 50
 
 

@@ -11,7 +11,16 @@ code to 1.0.32.
 
 from harness.cases.conditions import all_of, any_of
 from harness.libraries.known_bug import UNWRITTEN, CorrectedCode, FaultyCode, KnownBug, Versions
-from harness.libraries.rocfft.known_bugs.terms import CHANGELOG, DEVELOP, FAULT, GPU_FAULT, MISPLACED, PULL, rocfft
+from harness.libraries.rocfft.known_bugs.terms import (
+    BLUESTEIN,
+    CHANGELOG,
+    DEVELOP,
+    FAULT,
+    GPU_FAULT,
+    MISPLACED,
+    PULL,
+    rocfft,
+)
 
 _GATHERS = any_of("transform = real", "placement = in place", "cuts != crossed")
 _WORKS_ON_EACH_DEVICE = "transform = complex and placement = out of place and cuts = crossed"
@@ -159,6 +168,32 @@ OF_BRICKS = (
         in_rocfft_test="No",
         url=f"{PULL}/12003",
         upstream="[The fix]({url})",
+    ),
+    KnownBug(
+        id="rocfft-bricks-bluestein",
+        title="The planner crashes if input and output are cut along different axes, and a long axis needs Bluestein",
+        versions=_direct("1.0.32", fixed_in="1.0.42"),
+        when=all_of(
+            _WORKS_ON_EACH_DEVICE,
+            BLUESTEIN,
+            # One kernel does the whole algorithm for a shorter axis.
+            "longest length > 4,096 or longest length > 2,048 and precision = double",
+        ),
+        example=(
+            _COMPLEX.format("4099_2")
+            + _field("i", "0_0_0 1_2049_2 4098_2_1 0", "0_2049_0 1_4099_2 4100_2_1 1")
+            + _field("o", "0_0_0 1_4099_1 4099_1_1 0", "0_0_1 1_4099_2 4099_1_1 1")
+        ),
+        signals=FAULT,
+        details=(
+            "If the cuts [cross](cases.md#words), the planner dies of SIGSEGV on an axis that needs the fused"
+            " Bluestein kernels, such as one of 4,099. `C2CBrickOneDimension` plans each axis by itself, and leaves"
+            " the strides of the padded transform unset"
+        ),
+        seen_in=_SEEN_IN,
+        in_rocfft_test="No",
+        url=CHANGELOG,
+        upstream="[The changelog]({url}) names these lengths, and says that such plans fell back to one device",
     ),
     KnownBug(
         id="rocfft-unlike-pencils",

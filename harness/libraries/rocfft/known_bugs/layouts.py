@@ -277,6 +277,29 @@ OF_LAYOUTS = (
         upstream="[The fix]({url})",
     ),
     KnownBug(
+        id="rocfft-padded-rows",
+        title="A real transform with padded rows is wrong if the two sides have different gaps between batch entries",
+        versions=rocfft(),
+        when=all_of(
+            f"{EVEN_REAL} and rank > 1 and placement = out of place",
+            "kind = real_forward and input is padded between rows"
+            " or kind = real_inverse and output is padded between rows",
+            "input is padded between entries or output is padded between entries",
+        ),
+        example="real_forward_len_2_38_single_op_batch_2_istride_40_1_R_odist_41",
+        checks=("accuracy", "second_execution", "repeatable"),
+        comes_and_goes=True,
+        kernels=(r"_even_(pre|post)_(Ndiv4_)?dim",),
+        details=(
+            "Out of place, a real 2-D or 3-D transform is wrong if its rows lie as they would in place, but its batch"
+            " entries do not. This needs a last length such as 38 or 6,144, at which a separate kernel converts"
+            " between real and complex data. The planner [lets that kernel work in"
+            " place](#a-kernel-that-overwrites-its-own-input), although it moves the data"
+        ),
+        seen_in="rocFFT 1.0.27, 1.0.36: emulator",
+        in_rocfft_test="No",
+    ),
+    KnownBug(
         id="rocfft-batch-between",
         title="A real 3-D transform is wrong or refused if the batch of its complex side lies between two axes",
         versions=rocfft(),
