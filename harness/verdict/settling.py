@@ -90,8 +90,11 @@ class Settler:
     # The next methods take up the results of a run that is resumed.
 
     def judge_again(self, earlier: Result) -> None:
-        """Hold a result from before --resume against the known failures that are given now."""
-        if (judged := self.known.judged(earlier)) != earlier:
+        """Hold a result from before --resume against the known failures that are given now.
+
+        The run may have ended before a failure was examined, and a known bug may need that evidence.
+        """
+        if (judged := self.known.judged(self._examiner.examined(earlier))) != earlier:
             self._journal.add(judged)
 
     def has_row_of(self, earlier: Result) -> bool:

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from support import SCRIPTED, forward, tokens
+from support import ON_CURRENT_ROCM, SCRIPTED, forward, tokens
 
 FOUR = tokens(*map(forward, (4, 5, 6, 7)))
 RUN = ("run", *SCRIPTED, *FOUR, "--journal", "j", "--triage-time", 0)
@@ -73,6 +73,16 @@ def test_known_failures_are_those_that_are_given_now(cli):
     cli.script({"execute 5": "wrong"})
     codes = [cli(*RUN, *more).code for more in ([], ["--resume", "--known-failures=known.txt"], ["--resume"])]
     assert (codes, cli.reporting("report", "j").code) == ([1, 0, 1], 1)
+
+
+@pytest.mark.usefixtures("current_emulator")
+def test_a_known_bug_is_recognised_though_the_run_ended_before_its_kernels_were_read(cli):
+    known_by_kernels = tokens("real_forward_len_2_38_single_op_batch_2_istride_40_1_R_odist_41")
+    run = ("run", "--backend", "rocfft", *ON_CURRENT_ROCM, *known_by_kernels, "--journal", "j")
+    cli(*run, "--triage-time", 0)
+    (cli.folder / "j/results.jsonl").write_text("")  # The worker has noted the failure, and has not delivered it.
+    resumed = cli.reporting(*run, "--resume", "--known-failures", "builtin")
+    assert (resumed.code, resumed.report["counts"]) == (0, {"xfailed": 1})
 
 
 def test_a_report_that_could_not_be_written_is_no_lasting_fault(cli):
