@@ -42,7 +42,8 @@ def test_only_the_runtimes_words_for_a_bad_address_make_a_fault_known(cli, says,
 
 def test_each_of_rocffts_bugs_that_faults_on_the_emulator_may_fault_on_a_gpu():
     faulting = [bug for bug in all_known_bugs() if bug.id.startswith("rocfft") and "SIGSEGV" in bug.signals]
-    crashes_on_host = ("rocfft-bricks-real-in-place", "rocfft-unlike-pencils")  # These crash in the planner.
+    # These crash in the planner.
+    crashes_on_host = ("rocfft-bricks-real-in-place", "rocfft-bricks-bluestein", "rocfft-unlike-pencils")
     faulting = [bug for bug in faulting if bug.id not in crashes_on_host]
     faults_on_a_gpu = {bug.id for bug in all_known_bugs() if bug.gpu_fault}
     # On the CPU, this bug only gives wrong numbers. It has faulted with the emulator on CUDA.

@@ -193,6 +193,11 @@ IN_PAIRS = "fft_rtc_fwd_len_48_factors_4_3_4_wgs_64_tpt_16_sp_op_CI_CI_sbrr_R2C_
 COLUMNS_IN_PLACE = "fft_rtc_fwd_len_52_factors_13_4_wgs_64_tpt_4_sp_ip_CI_sbcc_dirReg"
 PLANAR_INPUT = "real_inverse_len_56_56_112_single_op_batch_1_istride_3192_57_1_HP"
 TILES_OF_56 = "fft_rtc_back_len_56_factors_7_8_wgs_128_tpt_8_sp_op_CI_CI_sbcr"
+REAL_BRICKS_IN_PLACE = (
+    "real_inverse_len_4_16_single_ip_batch_1_ifield_brick_lower_0_0_0_upper_1_4_9_stride_36_9_1_dev_0"
+    "_ofield_brick_lower_0_0_0_upper_1_4_16_stride_72_18_1_dev_0"
+)
+NO_BUFFERS = {"library_message": "Can't find valid buffer assignment with current buffers."}
 OVERRUN_AND_WRONG = ("guards_untouched", "accuracy")
 
 
@@ -203,6 +208,8 @@ OVERRUN_AND_WRONG = ("guards_untouched", "accuracy")
         (INNER_BATCH, ("execute",), FAULT, "bluestein_pad_mul_dp_CI_CI", None),
         (INNER_BATCH, ("leak", "execute"), FAULT, CHIRP, None),
         (INNER_BATCH, ("accuracy", "execute"), {"library_message": "rocfft_status_failure"}, CHIRP, None),
+        (REAL_BRICKS_IN_PLACE, ("plan",), NO_BUFFERS, "", "rocfft-bricks-real-in-place"),
+        (REAL_BRICKS_IN_PLACE, ("plan",), {"library_message": "rocfft_status_failure"}, "", None),
         (BESIDE_A_PLAN, ("accuracy", "repro"), {"when_alone": ()}, FUSED_KERNEL, "rocfft-twiddle-cache"),
         (BESIDE_A_PLAN, ("repro",), {"when_alone": ()}, FUSED_KERNEL, None),
         (BESIDE_A_PLAN, ("accuracy",), {}, FUSED_KERNEL, None),

@@ -87,13 +87,17 @@ OF_BRICKS = (
     ),
     KnownBug(
         id="rocfft-bricks-real-in-place",
-        title="The planner crashes on a real transform of bricks in place",
+        title="The planner crashes on a real transform of bricks in place, or refuses it",
         versions=_direct("1.0.32", fixed_in="1.0.37"),
         when="transform = real and placement = in place and input is in bricks",
         example="real_forward_len_2_single_ip_batch_1" + _field("i", "0_0 1_2 4_1 0") + _field("o", "0_0 1_2 2_1 0"),
         signals=FAULT,
+        refusal="valid buffer assignment",
         regression_cases=(),
-        details="The planner dies of SIGSEGV on any real transform of bricks in place",
+        details=(
+            "The planner dies of SIGSEGV on a real transform of bricks in place. At some small lengths, such as 4x16,"
+            " it refuses the plan before it gets that far"
+        ),
         seen_in=_SEEN_IN,
         in_rocfft_test="No",
         url=f"{PULL}/4012",
