@@ -125,6 +125,25 @@ OF_BRICKS = (
         is_counted=False,
     ),
     KnownBug(
+        id="rocfft-from-rows-of-2",
+        title="With input in bricks and a last length of 2, a real forward transform overwrites its own input",
+        versions=_direct(),
+        when="kind = real_forward and last length = 2 and input is in bricks and output is not in bricks",
+        example="real_forward_len_2_single_op_batch_65" + _field("i", "0_0 65_2 2_1 0"),
+        checks=("accuracy", "second_execution", "repeatable"),
+        comes_and_goes=True,
+        regression_cases=(),
+        details=(
+            "In a real forward transform with a last length of 2, rocFFT gathers the input in the output's buffer too."
+            " Its kernel then overwrites rows that another block has yet to read, so over 64 rows are needed. The"
+            " cause is that of `rocfft-from-short-rows`, so this is not counted separately"
+        ),
+        seen_in="rocFFT 1.0.27, 1.0.36: emulator",
+        url=f"{PULL}/4012",
+        upstream="[Likely this fix]({url}), in 1.0.37",
+        is_counted=False,
+    ),
+    KnownBug(
         id="rocfft-bricks-one-device",
         title="Execution fails if input and output are cut along different axes, and each lies on one device",
         versions=_direct("1.0.32"),
