@@ -39,10 +39,13 @@ def follow_ups(goal: Goal, problem: Problem, steps: list[Step], lengths: Lengths
     """Yield what to try next. `problem` is the cheapest that reaches the goal, and `steps` are those of its plan."""
     batched = problem._replace(batch=max(2, problem.batch))
     match goal[0]:
-        case Aim.KERNEL:
+        case Aim.KERNEL | Aim.PLAIN_KERNEL:
+            # Callbacks, for example, rule out half precision. So the plain problem of a kernel is followed up too.
             yield from _around_kernel(problem, next(step for step in steps if step.kernel.name == goal[1]))
         case Aim.SHAPE:
             yield from map(FollowUp, _smaller(problem, lengths))
+            if len(problem.lengths) == 1:  # In place, a long row may need a further transpose.
+                yield FollowUp(problem._replace(in_place=not problem.in_place))
         case Aim.TREE:
             yield from _with_options(problem, goal[1])
             yield from (FollowUp(problem._replace(kind=kind)) for kind in USUAL_KINDS[1:])

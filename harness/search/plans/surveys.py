@@ -156,5 +156,6 @@ def _of_special_lengths(special: list[int]) -> Iterator[Problem]:
     for n, precision in itertools.product(special, _FULL_PRECISIONS):
         for other in special:
             yield Problem(Kind.COMPLEX_FORWARD, (n, n, other), precision, _LARGE_BATCH)
-        for other, kind in itertools.product((7, 16, n, 2 * n), USUAL_KINDS[1:]):
+        # Beside a longer power of 2, such as 64, the library transposes the axes in another order.
+        for other, kind in itertools.product((7, 16, 64, n, 2 * n), USUAL_KINDS[1:]):
             yield from (Problem(kind, shape, precision) for shape in ((n, n, other), (n, other, n), (other, n, n)))
