@@ -82,7 +82,7 @@ class Work(NamedTuple):
     measured_seconds: float
 
     def multiple_left(self, all_cases: int, all_estimated_seconds: float) -> float:
-        """Return the work that is left of a run, as a multiple of this work.
+        """Return how many times as much work is left as has been done.
 
         Time that the sizes do not explain is taken to be the same for each case. It is mostly the library's planning
         and compiling, which on a GPU takes much longer than a small transform.
@@ -117,7 +117,7 @@ class Progress:
         """
         self._console, self._commands, self._identity = console, commands, identity
         self._cases, self._results, self._ends_at = cases, results, ends_at
-        self._earlier = self._seen = len(results)
+        self._seen = len(results)
         self._failures = sum(result.status.fails_run for result in results)
         self._passes = 0
         self._all_estimated = 0.0
@@ -160,7 +160,7 @@ class Progress:
         left = (now - self._started) * self._done.multiple_left(len(cases), self._all_estimated) if done else None
         if self._ends_at is not None:
             left = min(self._ends_at - now, float("inf") if left is None else left)
-        return f"{self._seen:,}/{self._earlier + len(cases):,}, {rate}, {_duration(left)} left"
+        return f"{self._seen:,}/{self._seen + len(cases) - done:,}, {rate}, {_duration(left)} left"
 
     def _announce_clusters(self) -> None:
         """Cluster a sample of the results so far, and announce each large cluster once, unless its bug is known."""

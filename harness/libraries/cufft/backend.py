@@ -128,7 +128,7 @@ class Cufft(Backend):
                 raise Declined(
                     f"this cuFFT has no callbacks at this length, which has a prime factor above {_LARGEST_RADIX}"
                 ) from None
-            # cuFFT 12.5 accepts this property, and then gives this answer for every plan in double precision.
+            # cuFFT 12.5 accepts this property, and then refuses every plan in double precision.
             if case.variant("property") == "bluestein" and case.precision is Precision.DOUBLE:
                 raise Declined("this cuFFT has no plans in double precision with the property BLUESTEIN_ONLY") from None
             raise

@@ -19,6 +19,7 @@ from harness.libraries.rocfft.known_bugs.terms import (
     GPU_FAULT,
     MISPLACED,
     PULL,
+    RACE,
     rocfft,
 )
 
@@ -130,7 +131,7 @@ OF_BRICKS = (
         versions=_direct(),
         when="kind = real_forward and last length = 2 and input is in bricks and output is not in bricks",
         example="real_forward_len_2_single_op_batch_65" + _field("i", "0_0 65_2 2_1 0"),
-        checks=("accuracy", "second_execution", "repeatable"),
+        checks=RACE,
         comes_and_goes=True,
         regression_cases=(),
         details=(

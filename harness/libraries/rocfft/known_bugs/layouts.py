@@ -12,6 +12,7 @@ from harness.libraries.rocfft.known_bugs.terms import (
     GPU_FAULT,
     MISPLACED,
     PULL,
+    RACE,
     rocfft,
 )
 
@@ -287,7 +288,7 @@ OF_LAYOUTS = (
             "input is padded between entries or output is padded between entries",
         ),
         example="real_forward_len_2_38_single_op_batch_2_istride_40_1_R_odist_41",
-        checks=("accuracy", "second_execution", "repeatable"),
+        checks=RACE,
         comes_and_goes=True,
         kernels=(r"_even_(pre|post)_(Ndiv4_)?dim",),
         details=(

@@ -2,7 +2,16 @@
 
 from harness.cases.conditions import all_of, any_of, is_one_of
 from harness.libraries.known_bug import CorrectedCode, FaultyCode, KnownBug
-from harness.libraries.rocfft.known_bugs.terms import BLUESTEIN, CHANGELOG, EVEN_REAL, FAULT, GPU_FAULT, PULL, rocfft
+from harness.libraries.rocfft.known_bugs.terms import (
+    BLUESTEIN,
+    CHANGELOG,
+    EVEN_REAL,
+    FAULT,
+    GPU_FAULT,
+    PULL,
+    RACE,
+    rocfft,
+)
 
 # These kernels do a whole real 2-D transform. They are the ones that may be given another plan's twiddle table.
 _FUSED_REAL_2D = r"_len_?[0-9]+x[0-9]+_\w+_(R2C|C2R)"
@@ -42,7 +51,7 @@ OF_PACKED_DATA = (
         ),
         example="real_inverse_len_108_108_single_op_batch_1",
         example_needs="gfx950",
-        checks=("accuracy", "second_execution", "repeatable"),
+        checks=RACE,
         comes_and_goes=True,
         # No other kernel of this kind has a size that is not a multiple of its threads for one row.
         kernels=(r"_len_?(54x108|108x54)_\w+_wgs_243_\w+_(R2C|C2R)",),
@@ -106,7 +115,7 @@ OF_PACKED_DATA = (
         versions=rocfft(),
         when=all_of(_PARTIAL_TILE_OF_56, "batch > 1 or input is planar"),
         example="real_inverse_len_56_56_112_single_op_batch_1_istride_3192_57_1_HP",
-        checks=("guards_untouched", "accuracy", "second_execution", "repeatable"),
+        checks=("guards_untouched", *RACE),
         comes_and_goes=True,
         kernels=(_KERNEL_FOR_56,),
         details=(
