@@ -3,4 +3,4 @@
 PYTEST_DONT_REWRITE: pytest would warn that this package was imported before it.
 """
 
-__version__ = "2.0.0.dev0"
+__version__ = "2.0.0"
