@@ -40,3 +40,8 @@ def test_a_leak_of_every_plan_is_not_blamed_on_new_lengths():
     with running(HOARDING, {"key": "plan"}) as run:
         result = run(NEW_LENGTHS)
     assert (result.failed_checks, "new length" in result.message) == (("leak",), False)
+
+
+def test_the_readings_do_not_search_a_module_that_the_library_imported_late():
+    with running("plugins.importing:Importing") as run:
+        assert run("complex_forward_len_8_single_op_batch_1_leak_24").status == "passed"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import re
+import sys
 import traceback
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -49,6 +50,7 @@ class Service:
         self._plans: dict[int, Plans] = {}
         self._code: CodeWatch | None = None
         self._has_executed = False
+        self._frozen_modules = 0
 
     def answer(self, request: Request) -> list[Reply]:
         """Return the reply to a request. If the backend has loaded more code, a `NewCode` comes before it."""
@@ -120,6 +122,7 @@ class Service:
             case messages.ReleaseBuffers():
                 self._transfer.release(for_good=True)
             case messages.MeasureGrowth(handle, regions):
+                self._freeze_new_modules()
                 case = self._plans[handle].case
                 measure = partial(measure_growth, self._backend, case)
                 return messages.Growth(self._transfer.lend(regions, case.precision.dtype, measure))
@@ -146,7 +149,7 @@ class Service:
         with library_call():
             self._backend, identity = start_backend(name, options, library, request.emulated)
         self._space = self._backend.memory_space
-        gc.freeze()  # Each reading of a leak case collects garbage, and PyTorch's modules alone take 50 ms to search.
+        self._freeze_new_modules()
 
         memory = self._device_memory()
         # Guard pages watch both ends of an allocation, so a buffer must not lie in a larger block that is used again.
@@ -156,6 +159,16 @@ class Service:
         self._kernels, why_not = device_kernels(self._space, request.emulated)
         identity = replace(identity, has_device_kernels=bool(self._kernels), why_no_device_kernels=encodable(why_not))
         return messages.Started(identity, self._backend.may_decline, memory, is_unlike_fftw(name, options))
+
+    def _freeze_new_modules(self) -> None:
+        """Tell the garbage collector not to search the modules that have been imported so far.
+
+        Each reading of a leak case collects garbage. Searching PyTorch's modules takes 50 ms, and 400 ms once
+        `torch.compile` has imported its own. What is frozen is never collected, so this is done only after an import.
+        """
+        if len(sys.modules) != self._frozen_modules:
+            self._frozen_modules = len(sys.modules)
+            gc.freeze()
 
     def _device_memory(self) -> DeviceMemory | None:
         if isinstance(self._space, CudaSpace | HipSpace):
