@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import fnmatch
 from collections.abc import Iterable
 
 from harness.cases.tokens import read_scenario
 from harness.selection.suite import Suite
 
 PLANS = "plans"  # This is the profile's name.
-PREFIX = "plan_"
 DEFAULT_PROBLEMS = 190_000  # The search plans so many, counting one that is slow to plan as several.
 
 KERNELS, SHAPES, OPTIONS, LAYOUTS = "plan_kernels", "plan_shapes", "plan_options", "plan_layouts"
@@ -23,6 +23,11 @@ PURPOSES = {
     REACH: "Each family of kernels on a buffer past 4 GiB and past 2^32 elements",
     TUNED: "Each plan that the library has for one size, with each class of layout",
 }
+
+
+def names_plan_suite(glob: str) -> bool:
+    """Tell whether a pattern of --suite asks for the search. Neither `*` nor the ordinary suite `plan_reuse` does."""
+    return glob.startswith("plan_") and bool(fnmatch.filter(PURPOSES, glob))
 
 
 def plan_suites(cases: Iterable[tuple[str, str]]) -> tuple[Suite, ...]:

@@ -30,7 +30,7 @@ from harness.selection.catalog import MANUAL, catalog
 from harness.selection.cost import shard
 from harness.selection.function_suites import THREADS, function_suites
 from harness.selection.patterns import ACCURACY_TEST, REPRO_TEST, Filter, gtest_id, spelled_lengths
-from harness.selection.plan_suites import DEFAULT_PROBLEMS, PLANS, PREFIX
+from harness.selection.plan_suites import DEFAULT_PROBLEMS, PLANS, names_plan_suite
 from harness.selection.profiles import PROFILES, Profile
 from harness.selection.sampling import Odds, roll
 from harness.selection.suite import Suite
@@ -84,7 +84,7 @@ class Criteria:
     def profile_name(self) -> str:
         """Return the profile to use. The default is `smoke`, but any narrower choice is made from all cases."""
         names_other_suites = self.suites or self.within or self.user_suites
-        if any(glob.startswith(PREFIX) for glob in self.suites) or (self.changed_since and not names_other_suites):
+        if any(map(names_plan_suite, self.suites)) or (self.changed_since and not names_other_suites):
             return self.profile or PLANS
         return self.profile or ("full" if self.is_narrowed else "smoke")
 

@@ -113,3 +113,10 @@ def test_random_suites_follow_seed_and_count_and_vary_batch_and_layout():
     assert len(set(cases)) == 40
     assert len({case.batch for case in cases}) > 2 < len({features(case)["input layout"] for case in cases})
     assert chosen(random, random_cases=5) == chosen(random)[:5] != chosen(random, random_cases=5, seed=1)
+
+
+def test_no_ordinary_suite_is_taken_for_one_of_the_profile_plans():
+    names = [*catalog().suites, "plan_prop*", "plan_of_my_own", "*"]
+    assert {"plan_reuse", "plan_properties"} < set(names)
+    assert [name for name in names if Criteria(suites=(name,)).needs_plans] == []
+    assert all(Criteria(suites=(name,)).needs_plans for name in ("plan_kernels", "plan_*"))
