@@ -1,4 +1,5 @@
 // A CUDA driver whose launches do nothing but note their grid in launches.log. All else that leads up to one is real.
+// If IDLE_CUDA_ERROR is set, each launch returns that code.
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -30,6 +31,7 @@ int cuModuleLoadData(void** module, const char* code) { return *module = module,
 int cuModuleGetGlobal_v2(void** variable) { return *variable = calloc(1, sizeof(void*)), 0; }
 
 int cuLaunchKernel(void*, unsigned x, unsigned y, unsigned z) {
+    if (const char* error = getenv("IDLE_CUDA_ERROR")) return atoi(error);
     FILE* log = fopen("launches.log", "a");
     fprintf(log, "%u %u %u\n", x, y, z);
     return fclose(log);

@@ -59,6 +59,17 @@ def test_too_little_shared_memory_is_unsupported_and_a_replay_stays_on_cuda(cli,
     assert "on an idle GPU" in cli("order", "replay", "j", env=small).text
 
 
+@pytest.mark.parametrize(
+    ("error", "status"),
+    [("717", "failed"), ("718", "failed"), ("716", "unsupported")],
+    ids=["wild address", "wild jump", "misaligned address"],
+)
+def test_a_kernels_fault_fails_the_case_unless_amds_hardware_would_allow_it(cli, idle_gpu, error, status):
+    variables = idle_gpu | {"IDLE_CUDA_ERROR": error, "FFTCHECK_KERNELS": "host"}
+    outcome = cli.reporting("run", *ROCM_ON_CUDA, *tokens(forward(8)), env=variables)
+    assert outcome.report["counts"] == {status: 1}
+
+
 def test_a_kernel_that_no_compiler_takes_is_rocffts_fault(cli, idle_gpu):
     outcome = cli.reporting(
         "run", *ROCM_ON_CUDA, *tokens("real_inverse_len_8588_single_op_batch_1_scale"), env=idle_gpu

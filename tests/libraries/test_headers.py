@@ -410,6 +410,8 @@ def test_the_stand_ins_declarations_of_cuda():
         "CUDA_ERROR_ILLEGAL_ADDRESS": "illegal_address",
         "CUDA_ERROR_LAUNCH_FAILED": "launch_failure",
         "CUDA_ERROR_DEINITIALIZED": "cuda::deinitialized",
+        "CUDA_ERROR_INVALID_ADDRESS_SPACE": "cuda::invalid_address_space",
+        "CUDA_ERROR_INVALID_PC": "cuda::invalid_pc",
         "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR": "cuda::capability_major",
         "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR": "cuda::capability_minor",
         "CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN": "cuda::most_shared_bytes",

@@ -89,6 +89,9 @@ Error cuda::as_hip(int result, const char* function) {
         case not_found:
         case illegal_address:
         case launch_failure: return noted(Error(result));
+        // A kernel used a wild address, or jumped to one. HIP has only one code for all such faults.
+        case invalid_address_space:
+        case invalid_pc: return noted(illegal_address);
         // AMD's hardware takes a misaligned address, and has other limits on a launch.
         default: return beyond_limits(std::string(function) + " returned " + driver().name_of(result));
     }

@@ -7,6 +7,8 @@ namespace stand_in::cuda {
 
 enum Number {
     deinitialized = 4,
+    invalid_address_space = 717,
+    invalid_pc = 718,
 
     capability_major = 75,
     capability_minor = 76,
