@@ -24,11 +24,10 @@ _SPLIT_INTO_THEM = (10_000, 18_816, 21_504, 32_256, 43_008)
 
 # In the transposing kernels for these lengths, one pass of the threads does not cover a whole number of rows. The loop
 # over a last, partial tile then lacks its bound.
-_UNEVEN_ROWS = (169, 192, 243, 289, 343)
-_SPLIT_INTO_UNEVEN_ROWS = (4_913, 17_576, 71_344, 76_832)  # Each of these ends in a partial tile.
-# Two more kernels have the fault. The one for rows of 17 is used only for multiples of 4,913. The one for rows of 81 is
-# in the plan that is tuned for 19,683 on gfx908, and the usual kernel for those rows is right.
-_UNEVEN_KERNEL = rf"_len_?(17|{'|'.join(map(str, _UNEVEN_ROWS))}|81_\w+_wgs_135)_\w+_sbrc\w*_unaligned"
+_UNEVEN_ROWS = (17, 169, 192, 243, 289, 343)
+# A kernel is called `unaligned` only if its last tile is partial. One kernel for rows of 81 has the fault too. It is in
+# the plan that is tuned for 19,683 on gfx908, and the usual kernel for those rows is right.
+_UNEVEN_KERNEL = rf"_len_?({'|'.join(map(str, _UNEVEN_ROWS))}|81_\w+_wgs_135)_\w+_sbrc\w*_unaligned"
 _AXES = ("first", "middle", "last")
 
 # The kernel for columns of 56 takes 16 of them at a time, and stores all 16 of the last tile.
@@ -130,11 +129,7 @@ OF_PACKED_DATA = (
         id="rocfft-sbrc-overread",
         title="A 3-D or long transform with rows of some lengths reads past the end of a buffer",
         versions=rocfft(),
-        when=any_of(
-            all_of("rank = 3", any_of(*(is_one_of(f"{axis} length", _UNEVEN_ROWS) for axis in _AXES))),
-            any_of(*(f"longest length % {length} = 0" for length in _SPLIT_INTO_UNEVEN_ROWS)),
-            "N = 19,683 and precision = double",
-        ),
+        when=any_of(*(f"{axis} length % {rows} = 0" for axis in _AXES for rows in _UNEVEN_ROWS)),
         example="complex_forward_len_343_5_6_single_op_batch_1",
         signals=FAULT,
         gpu_fault=GPU_FAULT,
