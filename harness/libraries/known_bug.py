@@ -25,6 +25,8 @@ from harness.libraries.identity import Identity
 UNWRITTEN = ("accuracy", "output_written", "scratch_unread")
 # These checks fail when elements are taken from the wrong place, or put in the wrong place.
 MISPLACED = (*UNWRITTEN, "gaps_untouched", "guards_untouched", "padding_unread")
+# These checks fail when there is a race, since any execution may then be wrong or differ from the others.
+RACE = ("accuracy", "second_execution", "repeatable")
 
 
 class Standing(Enum):

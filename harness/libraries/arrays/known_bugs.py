@@ -2,7 +2,7 @@
 
 from harness.cases.conditions import all_of, any_of, is_one_of
 from harness.libraries.arrays.known_bugs_of_mkl import OF_MKL
-from harness.libraries.known_bug import UNWRITTEN, CorrectedCode, FaultyCode, KnownBug, Versions
+from harness.libraries.known_bug import RACE, UNWRITTEN, CorrectedCode, FaultyCode, KnownBug, Versions
 
 _CUPY = Versions(("cupy",), "14.2", "14.2")
 _NUMPY = Versions(("numpy",), "2.4", "2.4")
@@ -19,7 +19,7 @@ BUGS = (
         versions=_CUPY,
         when="streams > 1",
         example="real_inverse_len_6144_single_op_batch_1_streams_8",
-        checks=("accuracy", "second_execution", "repeatable"),
+        checks=RACE,
         comes_and_goes=True,
         shares_work_area=True,
         details="Streams share one cached plan, and race for its work area if it has one",

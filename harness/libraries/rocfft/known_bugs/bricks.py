@@ -10,7 +10,7 @@ code to 1.0.32.
 """
 
 from harness.cases.conditions import all_of, any_of
-from harness.libraries.known_bug import UNWRITTEN, CorrectedCode, FaultyCode, KnownBug, Versions
+from harness.libraries.known_bug import RACE, UNWRITTEN, CorrectedCode, FaultyCode, KnownBug, Versions
 from harness.libraries.rocfft.known_bugs.terms import (
     BLUESTEIN,
     CHANGELOG,
@@ -19,7 +19,6 @@ from harness.libraries.rocfft.known_bugs.terms import (
     GPU_FAULT,
     MISPLACED,
     PULL,
-    RACE,
     rocfft,
 )
 

@@ -3,7 +3,7 @@
 import math
 
 from harness.cases.conditions import all_of, any_of, is_one_of
-from harness.libraries.known_bug import CorrectedCode, FaultyCode, KnownBug, Versions
+from harness.libraries.known_bug import RACE, CorrectedCode, FaultyCode, KnownBug, Versions
 from harness.libraries.rocfft.known_bugs.terms import (
     BLUESTEIN,
     DEVELOP,
@@ -12,7 +12,6 @@ from harness.libraries.rocfft.known_bugs.terms import (
     GPU_FAULT,
     MISPLACED,
     PULL,
-    RACE,
     rocfft,
 )
 

@@ -1,17 +1,8 @@
 """Lists the bugs of rocFFT 1.0.36 that need no special layout."""
 
 from harness.cases.conditions import all_of, any_of, is_one_of
-from harness.libraries.known_bug import CorrectedCode, FaultyCode, KnownBug
-from harness.libraries.rocfft.known_bugs.terms import (
-    BLUESTEIN,
-    CHANGELOG,
-    EVEN_REAL,
-    FAULT,
-    GPU_FAULT,
-    PULL,
-    RACE,
-    rocfft,
-)
+from harness.libraries.known_bug import RACE, CorrectedCode, FaultyCode, KnownBug
+from harness.libraries.rocfft.known_bugs.terms import BLUESTEIN, CHANGELOG, EVEN_REAL, FAULT, GPU_FAULT, PULL, rocfft
 
 # These kernels do a whole real 2-D transform. They are the ones that may be given another plan's twiddle table.
 _FUSED_REAL_2D = r"_len_?[0-9]+x[0-9]+_\w+_(R2C|C2R)"

@@ -10,8 +10,6 @@ DEVELOP = "118943f6"  # This is the newest commit of rocm-libraries that was rea
 # These checks fail when data is read from the wrong place or written to it. If that place is far enough from the
 # buffer, the library dies of a memory fault instead.
 MISPLACED = (*known_bug.MISPLACED, "input_preserved")
-# These checks fail when threads race, since any execution may then be wrong or differ from the others.
-RACE = ("accuracy", "second_execution", "repeatable")
 FAULT = ("SIGSEGV",)  # This is how the emulator on the CPU dies of it.
 
 # AMD's runtime reports a kernel's memory fault in one of these ways. Its other errors, such as an illegal instruction,
