@@ -26,7 +26,11 @@ PURPOSES = {
 
 
 def names_plan_suite(glob: str) -> bool:
-    """Tell whether a pattern of --suite asks for the search. Neither `*` nor the ordinary suite `plan_reuse` does."""
+    """Tell whether a pattern of --suite names a suite of the profile `plans`.
+
+    The pattern must begin with `plan_`, so that `*` does not start a search. That beginning is not enough, because
+    ordinary suites such as `plan_reuse` have it too.
+    """
     return glob.startswith("plan_") and bool(fnmatch.filter(PURPOSES, glob))
 
 

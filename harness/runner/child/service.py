@@ -50,7 +50,7 @@ class Service:
         self._plans: dict[int, Plans] = {}
         self._code: CodeWatch | None = None
         self._has_executed = False
-        self._frozen_modules = 0
+        self._frozen_module_count = 0
 
     def answer(self, request: Request) -> list[Reply]:
         """Return the reply to a request. If the backend has loaded more code, a `NewCode` comes before it."""
@@ -164,10 +164,13 @@ class Service:
         """Tell the garbage collector not to search the modules that have been imported so far.
 
         Each reading of a leak case collects garbage. Searching PyTorch's modules takes 50 ms, and 400 ms once
-        `torch.compile` has imported its own. What is frozen is never collected, so this is done only after an import.
+        `torch.compile` has imported its own.
+
+        `gc.freeze` applies to every object, and a frozen object is never collected. So it is called only if the number
+        of modules has changed.
         """
-        if len(sys.modules) != self._frozen_modules:
-            self._frozen_modules = len(sys.modules)
+        if len(sys.modules) != self._frozen_module_count:
+            self._frozen_module_count = len(sys.modules)
             gc.freeze()
 
     def _device_memory(self) -> DeviceMemory | None:

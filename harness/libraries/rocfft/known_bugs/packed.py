@@ -16,8 +16,9 @@ _SPLIT_INTO_THEM = (10_000, 18_816, 21_504, 32_256, 43_008)
 # In the transposing kernels for these lengths, one pass of the threads does not cover a whole number of rows. The loop
 # over a last, partial tile then lacks its bound.
 _UNEVEN_ROWS = (17, 169, 192, 243, 289, 343)
-# A kernel is called `unaligned` only if its last tile is partial. One kernel for rows of 81 has the fault too. It is in
-# the plan that is tuned for 19,683 on gfx908, and the usual kernel for those rows is right.
+# A kernel's name has `unaligned` only if its last tile is partial.
+# The usual kernel for rows of 81 is right, but the one in gfx908's tuned plan for 19,683 has the fault too. The bug's
+# condition covers that length, because it is a multiple of 243.
 _UNEVEN_KERNEL = rf"_len_?({'|'.join(map(str, _UNEVEN_ROWS))}|81_\w+_wgs_135)_\w+_sbrc\w*_unaligned"
 _AXES = ("first", "middle", "last")
 
